@@ -1,0 +1,1 @@
+"""References, number formats, and the checks that an answer must pass."""

@@ -1,0 +1,125 @@
+"""An accepted answer. Pages, exports and the command line are all drawn from this one form.
+
+It holds no markup, so nothing that the model or a source wrote can become a link, an image or a script.
+It is kept as JSON, so a new field needs a default.
+"""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from connectors.core.tables import Unit
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One numeric cell of a result, where it is shown."""
+
+    id: str
+    value: Decimal | None
+    """The cell's own value, unrounded and signed, whatever the display makes of it."""
+    display: str
+    unit: Unit
+    currency: str | None
+    result: str
+    result_id: str
+    row: int
+    column: str
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Check:
+    """Two separately computed amounts that should agree."""
+
+    name: str
+    passed: bool
+    result_id: str
+    """A one-row result with the columns `expected`, `found` and `difference`."""
+    independent: bool = False
+    """Whether one side is a total from outside the calculation, such as the vendor's own."""
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    figure: str | None = None
+    """The id of the figure that this text displays."""
+    style: Literal["plain", "strong", "emphasis", "code", "assumption"] = "plain"
+
+
+Line = tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Prose:
+    spans: Line
+    role: Literal["paragraph", "heading", "item"] = "paragraph"
+    depth: int = 0
+    """How deeply a list item is nested, from 0."""
+    number: int | None = None
+    """An item's place in a numbered list."""
+    kind: Literal["prose"] = "prose"
+
+
+@dataclass(frozen=True)
+class Heading:
+    spans: Line
+    numeric: bool
+
+
+@dataclass(frozen=True)
+class GridRow:
+    cells: tuple[Line, ...]
+    role: Literal["body", "others", "subtotal", "total"] = "body"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table in an answer."""
+
+    headings: tuple[Heading, ...]
+    rows: tuple[GridRow, ...]
+    note: str = ""
+    """What was left out, if anything was."""
+    kind: Literal["grid"] = "grid"
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: str
+    figure: str
+    grounded: bool
+    """Whether the bar stands on zero. In a waterfall only the totals do."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    form: Literal["waterfall", "bar", "line"]
+    title: str
+    marks: tuple[Mark, ...]
+    kind: Literal["chart"] = "chart"
+
+
+Block = Prose | Grid | Chart
+
+
+@dataclass(frozen=True)
+class Answer:
+    markdown: str
+    """As it was submitted, with its references."""
+    text: str
+    """Rendered for a terminal."""
+    blocks: tuple[Block, ...]
+    figures: tuple[Figure, ...]
+    """In reading order."""
+    results: dict[str, str]
+    """The id of every cited result, by name."""
+    checks: tuple[Check, ...] = ()
+    notices: tuple[str, ...] = ()
+    """What must be read first: a source that failed, a check that did not hold."""
+    notes: tuple[str, ...] = ()
+    """What code adds at the foot: warnings, the data's age, what the answer was agreed to."""
+
+    def figure(self, id: str) -> Figure | None:
+        return next((figure for figure in self.figures if figure.id == id), None)

@@ -1,0 +1,1 @@
+"""Finance methods that run with or without a model, one folder each."""

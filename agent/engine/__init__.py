@@ -1,0 +1,1 @@
+"""SQL, to narrow fetches, to evidence, to an exact result, to its lineage."""

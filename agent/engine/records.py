@@ -1,0 +1,127 @@
+"""What the engine stores. These are kept as JSON, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from enum import IntEnum
+
+from connectors.core.filters import Filter
+from connectors.core.tables import Table, Type, Unit, Value, View
+
+QUOTIENT_PLACES = 18
+
+# Who wrote a result's SQL. A blueprint's results carry the blueprint's name instead.
+BY_MODEL = "model"
+BY_PERSON = "person"
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """One narrow, whole read of a source's table."""
+
+    id: str
+    source: str
+    table: str
+    shape: str
+    """A hash of the table's declaration and version. Only evidence of the same shape is reused."""
+    filters: tuple[Filter, ...]
+    fetched_at: datetime
+    row_count: int
+    pages: int
+    completeness: str
+    evidence: str
+    """The SHA-256 of the Parquet file that holds the rows."""
+
+
+class Precision(IntEnum):
+    EXACT = 0
+    ROUNDED = 1  # a quotient, rounded once
+    DRIFTED = 2  # computed from rounded quotients, so its last places may be off
+    APPROXIMATE = 3  # a root, a logarithm
+
+
+@dataclass(frozen=True)
+class ResultColumn:
+    name: str
+    type: Type
+    scale: int = 0
+    unit: Unit = Unit.NUMBER
+    precision: Precision = Precision.EXACT
+    warnings: tuple[str, ...] = ()
+    """Those of the result's warnings that bear on this column."""
+    from_evidence: bool = True
+    """False if the value is made of constants alone, and so cannot be a figure."""
+    constants: tuple[Decimal, ...] = ()
+    """Numbers typed into the column's value by the model or a person, less harmless ones such as a
+    sign, a default of 0 or a factor of 12. Each must be an assumption for the cell to be a figure."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: Type
+    text: str | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to compute a result again, without the model or the sources."""
+
+    sql: str
+    time_zone: str
+    now: datetime
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    """By `source.table`, as are `views` and `fetches`."""
+    views: dict[str, View] = field(default_factory=dict)
+    fetches: dict[str, tuple[Fetch, ...]] = field(default_factory=dict)
+    """Where a record is in several of a table's fetches, the first one's version counts."""
+    results: dict[str, str] = field(default_factory=dict)
+    """The id of each earlier result that the SQL names."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A named, immutable table computed by SQL."""
+
+    id: str
+    name: str
+    purpose: str
+    made_by: str
+    columns: tuple[ResultColumn, ...]
+    row_count: int
+    ordered: bool
+    """Whether the SQL asked for an order. Rows come in a repeatable order either way."""
+    sources: tuple[str, ...]
+    """Every source beneath it, through earlier results too. Reading it needs access to all of them."""
+    warnings: tuple[str, ...]
+    recipe: Recipe
+    data: str
+    """The SHA-256 of the Parquet file that holds the rows."""
+
+    def column(self, name: str) -> ResultColumn | None:
+        return next((column for column in self.columns if column.name.lower() == name.lower()), None)
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: Value
+    currency: str | None = None
+    """For money, its ISO code where that is known."""
+
+
+Row = dict[str, Cell]
+
+
+def to_json(value: Value) -> str | bool | None:
+    """A value as the command line prints it: numbers are unrounded strings with no exponent."""
+    match value:
+        case None | bool() | str():
+            return value
+        case datetime():
+            return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+        case date():
+            return value.isoformat()
+    text = format(Decimal(value), "f")
+    if len(text.partition(".")[2]) >= QUOTIENT_PLACES:
+        text = text.rstrip("0").rstrip(".")
+    return text

@@ -1,0 +1,71 @@
+"""Everything that happens in a run. The prompt and the page are both derived from these.
+
+Events are kept as JSON text and never changed, so a new field needs a default.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from agent.answer.document import Answer, Check
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What a run was asked to do: a question for the model, or one blueprint with no model."""
+
+    question: str
+    max_steps: int
+    blueprint: str | None = None
+    parameters: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StretchOpened:
+    """The fixed start of the prompt. Every later turn is added to it, and nothing in it is changed."""
+
+    kind: ClassVar[str] = "stretch.opened"
+    model: str
+    system: list[dict[str, Any]]
+    tools: list[dict[str, Any]]
+    opening: str
+
+
+@dataclass(frozen=True)
+class ModelReplied:
+    """Stored before its tools run, so that a reply is never paid for twice."""
+
+    kind: ClassVar[str] = "model.replied"
+    content: list[dict[str, Any]]
+    """The blocks as they came over the wire."""
+    stop_reason: str
+    usage: dict[str, int]
+
+
+@dataclass(frozen=True)
+class ToolReturned:
+    kind: ClassVar[str] = "tool.returned"
+    call_id: str
+    tool: str
+    content: str
+    """What the model is told."""
+    is_error: bool
+    summary: str
+    """What a person is told, in one line."""
+    results: tuple[str, ...] = ()
+    """The ids of the results that it made."""
+    checks: tuple[Check, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answered:
+    kind: ClassVar[str] = "run.answered"
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Failed:
+    kind: ClassVar[str] = "run.failed"
+    reason: str
+
+
+Event = StretchOpened | ModelReplied | ToolReturned | Answered | Failed

@@ -1,0 +1,1 @@
+"""The Anthropic client and its settings."""

@@ -1,0 +1,1 @@
+"""The Django project: storage, queue, people and pages."""

@@ -1,0 +1,1 @@
+"""Outside systems as typed tables. Nothing here knows of questions or models."""

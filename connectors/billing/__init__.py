@@ -1,0 +1,1 @@
+"""Billing systems, one module per vendor."""

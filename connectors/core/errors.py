@@ -1,0 +1,15 @@
+"""The two ways in which a source can fail to give its rows."""
+
+from datetime import datetime
+
+
+class SourceError(Exception):
+    """A source could not be read whole. The message names the cause and the fix, and holds no secret."""
+
+
+class RetryAt(SourceError):
+    """The source should work again later. Raised in place of a long sleep, which would hold a worker."""
+
+    def __init__(self, message: str, at: datetime) -> None:
+        super().__init__(message)
+        self.at = at

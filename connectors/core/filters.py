@@ -1,0 +1,82 @@
+"""Conditions on one column, in the few forms that vendors can apply."""
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, Literal
+
+from connectors.core.tables import Type, Value
+
+Operator = Literal["in", ">", ">=", "<", "<="]
+
+_COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`column op value`, which no NULL satisfies. Equality is `in` with one value.
+
+    Values are held as text, so that a filter is stored and read back unchanged.
+    """
+
+    column: str
+    op: Operator
+    type: Type
+    texts: tuple[str, ...]
+
+    @classmethod
+    def of(cls, column: str, op: Operator, type: Type, *values: Value) -> "Filter":
+        return cls(column, op, type, tuple(v.isoformat() if isinstance(v, date) else str(v) for v in values))
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        return tuple(_parse(text, self.type) for text in self.texts)
+
+    @property
+    def value(self) -> Any:
+        """The bound of a comparison."""
+        return self.values[0]
+
+    def admits(self, value: Value) -> bool:
+        if value is None:
+            return False
+        return value in self.values if self.op == "in" else bool(_COMPARE[self.op](value, self.value))
+
+    def implies(self, other: "Filter") -> bool:
+        """Whether every row that passes this filter passes the other."""
+        if (self.column, self.type) != (other.column, other.type):
+            return False
+        if self.op == "in":
+            return all(other.admits(value) for value in self.values)
+        if self.op[0] != other.op[0]:
+            return False
+        return other.admits(self.value) or (self.op == other.op and self.value == other.value)
+
+    def __str__(self) -> str:
+        if self.op != "in":
+            return f"{self.column} {self.op} {self.texts[0]}"
+        if len(self.texts) == 1:
+            return f"{self.column} = {self.texts[0]}"
+        return f"{self.column} in ({', '.join(self.texts)})"
+
+
+def covers(held: Iterable[Filter], wanted: Iterable[Filter]) -> bool:
+    """Whether the rows that pass `held` include every row that passes `wanted`."""
+    wanted = tuple(wanted)
+    return all(any(want.implies(have) for want in wanted) for have in held)
+
+
+def _parse(text: str, type: Type) -> Value:
+    match type:
+        case Type.INTEGER | Type.DECIMAL:
+            return Decimal(text)
+        case Type.DATE:
+            return date.fromisoformat(text)
+        case Type.TIMESTAMP:
+            return datetime.fromisoformat(text)
+        case Type.BOOLEAN:
+            return text == "True"
+        case Type.TEXT:
+            return text

@@ -1,0 +1,58 @@
+"""Rows on their way from a connector into evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from connectors.core.errors import SourceError
+from connectors.core.tables import Column, Table, Type, Value
+
+# No table's column can have these names: a name that starts with "_" goes on with a digit.
+RECORD = "_record"
+"""Where a person finds the row, unique in its table: `in_123`, `sales.csv:17`, `budget.xlsx:Q1!17`."""
+LINK = "_link"
+"""The record's page at the vendor, or None."""
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: pa.Table
+    """In the shape of `schema(table)`."""
+    cursor: str | None
+    """Where to go on from. None marks the last page; a fetch that ends without one is not whole."""
+    completeness: str = ""
+    """On the last page: how it is known that no row is missing."""
+
+
+def schema(table: Table) -> pa.Schema:
+    columns = [(column.name, arrow_type(column)) for column in table.columns]
+    return pa.schema([*columns, (RECORD, pa.string()), (LINK, pa.string())])
+
+
+def arrow_type(column: Column) -> pa.DataType:
+    return {
+        Type.TEXT: pa.string(),
+        Type.INTEGER: pa.int64(),
+        Type.DECIMAL: pa.decimal128(38, column.scale),
+        Type.DATE: pa.date32(),
+        Type.TIMESTAMP: pa.timestamp("us", tz="UTC"),
+        Type.BOOLEAN: pa.bool_(),
+    }[column.type]
+
+
+def to_arrow(table: Table, rows: Sequence[Mapping[str, Value]]) -> pa.Table:
+    """Pack rows keyed by column name, RECORD and LINK. A value that does not fit is an error."""
+    shape = schema(table)
+    arrays = []
+    for field in shape:
+        values = [row.get(field.name) for row in rows]
+        try:
+            array = pa.array(values, type=field.type)
+        except (pa.ArrowException, OverflowError, TypeError) as error:
+            raise SourceError(f"A value in {table.name}.{field.name} is not a valid {field.type}.") from error
+        # Arrow cuts 1.5 to 1 without a word.
+        if pa.types.is_integer(field.type) and array.to_pylist() != values:
+            raise SourceError(f"A value in {table.name}.{field.name} is not a whole number.")
+        arrays.append(array)
+    return pa.Table.from_arrays(arrays, schema=shape)

@@ -1,0 +1,106 @@
+"""The standard tables that blueprints read. A connector or a mapping fills them."""
+
+from dataclasses import dataclass
+
+from connectors.core.tables import Column, Type, Unit
+
+ACCOUNT_TYPES = ("asset", "liability", "equity", "income", "expense")
+
+
+@dataclass(frozen=True)
+class Standard:
+    name: str
+    about: str
+    required: tuple[Column, ...]
+    optional: tuple[Column, ...] = ()
+    may_be_null: tuple[str, ...] = ()
+    """Required columns in which NULL has a meaning."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.required + self.optional
+
+
+def _money(name: str, about: str) -> Column:
+    return Column(name, Type.DECIMAL, about, unit=Unit.MONEY, currency_column="currency")
+
+
+_CURRENCY = Column("currency", Type.TEXT, "Upper-case ISO code.")
+_CUSTOMER = Column("customer_id", Type.TEXT, "The customer.")
+_CREATED = Column("created_at", Type.TIMESTAMP, "When the record was entered.")
+_DEPARTMENT = Column("department", Type.TEXT, "The department or cost centre.")
+_POSTING = (
+    Column("account", Type.TEXT, "The account's name or code."),
+    Column("account_type", Type.TEXT, "The kind of account.", choices=ACCOUNT_TYPES),
+    _money("amount", "Debits are positive, so income is negative."),
+    _CURRENCY,
+)
+NATURAL_AMOUNT = _money("natural_amount", "The amount with income and costs both positive.")
+
+STANDARD_TABLES = {
+    table.name: table
+    for table in (
+        Standard(
+            "subscription_periods",
+            "One row per stretch of time in which a subscription earned a steady monthly amount.",
+            required=(
+                _CUSTOMER,
+                Column("start_date", Type.DATE, "The first day of the period."),
+                Column("end_date", Type.DATE, "The day after its last day; NULL while it is open."),
+                _money("mrr", "Monthly recurring revenue, after lasting discounts and without tax."),
+                _CURRENCY,
+            ),
+            optional=(
+                Column("customer_name", Type.TEXT, "The customer's name."),
+                Column("subscription_id", Type.TEXT, "The subscription."),
+                Column("plan", Type.TEXT, "The plan or product."),
+            ),
+            may_be_null=("end_date",),
+        ),
+        Standard(
+            "invoices",
+            "One row per invoice. Amounts billed, not revenue earned.",
+            required=(
+                Column("id", Type.TEXT, "The invoice."),
+                _CUSTOMER,
+                Column("issue_date", Type.DATE, "The day it was issued."),
+                Column("due_date", Type.DATE, "The day it falls due."),
+                _money("total", "After discounts, including tax."),
+                _CURRENCY,
+            ),
+            optional=(Column("status", Type.TEXT, "The invoice's state today."), _CREATED),
+        ),
+        Standard(
+            "settlements",
+            "What paid or credited an invoice, and when.",
+            required=(
+                Column("invoice_id", Type.TEXT, "The invoice that was settled."),
+                Column("date", Type.DATE, "The day of the payment or credit."),
+                _money("amount", "Positive when it lowers what is owed."),
+                _CURRENCY,
+            ),
+        ),
+        Standard(
+            "ledger_lines",
+            "One row per line posted to the general ledger.",
+            required=(Column("date", Type.DATE, "The posting date."), *_POSTING),
+            optional=(
+                _DEPARTMENT,
+                Column("counterparty", Type.TEXT, "The customer or supplier."),
+                Column("document_id", Type.TEXT, "The invoice, bill or journal behind the line."),
+                _CREATED,
+                NATURAL_AMOUNT,
+            ),
+        ),
+        Standard(
+            "budget_lines",
+            "One row per amount budgeted for an account over a period.",
+            required=(
+                Column("start_date", Type.DATE, "The first day of the period."),
+                Column("end_date", Type.DATE, "The day after its last day."),
+                *_POSTING,
+            ),
+            optional=(_DEPARTMENT, Column("version", Type.TEXT, "Which budget."), NATURAL_AMOUNT),
+        ),
+    )
+}

@@ -1,0 +1,88 @@
+"""How a source describes its tables. The `about` texts are read by analysts and by the model alike."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum
+
+Value = str | int | Decimal | date | datetime | bool | None
+
+
+class Type(StrEnum):
+    TEXT = "text"
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    DATE = "date"
+    TIMESTAMP = "timestamp"  # an instant, held in UTC
+    BOOLEAN = "boolean"
+
+    @property
+    def numeric(self) -> bool:
+        return self in (Type.INTEGER, Type.DECIMAL)
+
+
+class Unit(StrEnum):
+    """What a number measures, which decides how it is shown and what it may be added to."""
+
+    NUMBER = "number"  # nothing is known
+    LABEL = "label"  # a year, a code or an id: shown without separators
+    MONEY = "money"
+    COUNT = "count"  # records, seats, quantities
+    RATIO = "ratio"  # 0.25 is a quarter
+    PERCENT = "percent"  # 25 is a quarter
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Type
+    about: str = ""
+    scale: int = 0
+    """Decimal places stored. A value with more is an error, never rounded."""
+    unit: Unit = Unit.NUMBER
+    currency_column: str | None = None
+    """For money: the column that holds each row's ISO code."""
+    currency: str | None = None
+    """For money: the ISO code of every row. With neither, the currency is not known."""
+    header: str | None = None
+    """For a file: the heading as it was written."""
+    choices: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Shown with every result that uses this column."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows that a connector fetches."""
+
+    name: str
+    about: str
+    columns: tuple[Column, ...]
+    version: str | None = None
+    """Changes whenever the rows do, where the source can tell (a file's hash). Evidence of the same
+    version is then reused at any age, and evidence of another version never is."""
+    warnings: tuple[str, ...] = ()
+    """Shown with every result that uses this table."""
+
+
+@dataclass(frozen=True)
+class View:
+    """A table that SQL makes from other tables, so that lineage reaches the records beneath it.
+
+    In `sql`, a bare name is a table of the same source and `$today` is the run's date. The SQL decides
+    the columns and their types; `columns` gives units and descriptions to those that it names.
+    """
+
+    name: str
+    about: str
+    sql: str
+    columns: tuple[Column, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table's name, known without reading the table."""
+
+    name: str
+    about: str
