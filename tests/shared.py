@@ -27,4 +27,4 @@ def program(*names):
     for name in names:
         if found := shutil.which(name):
             return found
-    missing(f"{names[0]} is not installed")
+    return missing(f"{names[0]} is not installed")

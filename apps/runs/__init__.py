@@ -1,0 +1,1 @@
+"""Questions being worked on."""

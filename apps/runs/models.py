@@ -1,0 +1,106 @@
+import uuid
+
+from django.db import models
+from django.urls import reverse
+
+from apps.accounts.models import Member, Workspace
+from apps.sources.models import Fetch, Source
+
+
+class Run(models.Model):
+    """A run's contract, and who holds it now. All that it has done is in its events."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"
+        ANSWERED = "answered"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="runs")
+    asker = models.ForeignKey(Member, models.RESTRICT, related_name="runs")
+    sources = models.ManyToManyField(Source, related_name="runs", help_text="The sources it may read.")
+    question = models.TextField()
+    blueprint = models.CharField(max_length=63, blank=True, help_text="If set, no model is used.")
+    parameters = models.JSONField(default=dict)
+    max_steps = models.PositiveIntegerField(help_text="The most model calls that it may make.")
+    time_zone = models.CharField(max_length=64)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
+    fence = models.PositiveIntegerField(
+        default=0, help_text="Rises with each claim; a stale holder cannot commit."
+    )
+    leased_until = models.DateTimeField(null=True)
+    wake_at = models.DateTimeField(null=True, help_text="When it is next due to advance.")
+    delay_reason = models.TextField(blank=True, help_text="Why it is parked until then, if it is.")
+    delays = models.PositiveIntegerField(default=0, help_text="How often in a row this step was put off.")
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [
+            models.Index(fields=["workspace", "-created_at"]),
+            models.Index(fields=["status", "wake_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.question
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.id])
+
+    @property
+    def finished(self) -> bool:
+        return self.status in (self.Status.ANSWERED, self.Status.FAILED, self.Status.CANCELLED)
+
+
+class Event(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="events")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events")
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=63)
+    # Text, because jsonb reorders keys and the prompt must be replayed byte for byte.
+    record = models.TextField(help_text="The agent's event, as JSON.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_event_of_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.number}. {self.kind}"
+
+
+class Result(models.Model):
+    id = models.UUIDField(primary_key=True)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="results")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="results")
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=63)
+    sources = models.ManyToManyField(Source, related_name="results", help_text="Every source beneath it.")
+    record = models.TextField(help_text="The engine's Result, as JSON.")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_result_of_a_number")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FetchUse(models.Model):
+    """Notes that a run has seen a fetch, so that it goes on seeing the same version of those records."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="fetch_uses")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="fetch_uses")
+    fetch = models.ForeignKey(Fetch, models.RESTRICT, related_name="uses")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "fetch"], name="one_use_of_a_fetch")]
+
+    def __str__(self) -> str:
+        return str(self.fetch)

@@ -1,0 +1,1 @@
+"""Settings, routes, the Celery app and the `tieout` command."""

@@ -1,0 +1,1 @@
+"""Configured connections, their mappings and their fetches."""

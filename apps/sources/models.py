@@ -1,0 +1,58 @@
+import uuid
+
+from django.db import models
+
+from apps.accounts.models import Workspace
+
+
+class Source(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="sources")
+    name = models.CharField(max_length=63)
+    connector = models.CharField(max_length=63)
+    sealed_settings = models.TextField(help_text="The connector's settings, as encrypted JSON.")
+    freshness = models.PositiveIntegerField(default=900, help_text="Seconds for which a fetch is reused.")
+    trusted = models.BooleanField(
+        default=False, help_text="Added by the operator, so it may reach private addresses and server paths."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="one_source_of_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Mapping(models.Model):
+    """SQL that makes a standard table out of files."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="mappings")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="mappings")
+    table = models.CharField(max_length=63)
+    sql = models.TextField()
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["table"]
+        constraints = [models.UniqueConstraint(fields=["source", "table"], name="one_mapping_of_a_table")]
+
+    def __str__(self) -> str:
+        return f"{self.source}.{self.table}"
+
+
+class Fetch(models.Model):
+    id = models.UUIDField(primary_key=True)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="fetches")
+    source = models.ForeignKey(Source, models.RESTRICT, related_name="fetches")
+    table = models.TextField()
+    shape = models.CharField(max_length=64)
+    fetched_at = models.DateTimeField()
+    record = models.TextField(help_text="The engine's Fetch, as JSON.")
+
+    class Meta:
+        indexes = [models.Index(fields=["source", "shape", "-fetched_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.source}.{self.table} at {self.fetched_at}"
