@@ -1,2 +1,20 @@
-SECRET_KEY = "for tests"
-USE_TZ = True
+"""The real settings, in a scratch folder and cut off from the developer's database, queue and model."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in list(os.environ):
+    ours = name.startswith(("TIEOUT_", "ANTHROPIC_", "CELERY_")) or name in ("DATABASE_URL", "REDIS_URL")
+    if ours and not name.startswith("TIEOUT_TEST_"):
+        del os.environ[name]
+os.environ["TIEOUT_HOME"] = tempfile.mkdtemp(prefix="tieout-tests-")
+atexit.register(shutil.rmtree, os.environ["TIEOUT_HOME"], ignore_errors=True)
+
+from apps.site.settings import *  # noqa: E402, F403
+from apps.site.settings import DATABASES, TIEOUT_HOME  # noqa: E402
+
+# A file, so that threads lock it as they do in use.
+DATABASES["default"]["TEST"] = {"NAME": str(TIEOUT_HOME / "tests.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,4 +1,5 @@
 import uuid
+from typing import Any, NoReturn
 
 from django.db import models
 from django.urls import reverse
@@ -37,6 +38,7 @@ class Run(models.Model):
     wake_at = models.DateTimeField(null=True, help_text="When it is next due to advance.")
     delay_reason = models.TextField(blank=True, help_text="Why it is parked until then, if it is.")
     delays = models.PositiveIntegerField(default=0, help_text="How often in a row this step was put off.")
+    crashes = models.PositiveIntegerField(default=0, help_text="How often in a row its holder vanished.")
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -57,7 +59,22 @@ class Run(models.Model):
         return self.status in (self.Status.ANSWERED, self.Status.FAILED, self.Status.CANCELLED)
 
 
+class AppendOnly(Exception):
+    def __init__(self) -> None:
+        super().__init__("An event is never changed, and is deleted only with its run.")
+
+
+class EventQuerySet(models.QuerySet["Event"]):
+    def update(self, **changes: Any) -> NoReturn:
+        raise AppendOnly
+
+    def delete(self) -> NoReturn:
+        raise AppendOnly
+
+
 class Event(models.Model):
+    """One thing that happened in a run. A trigger makes the database itself refuse to change it."""
+
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="events")
     run = models.ForeignKey(Run, models.CASCADE, related_name="events")
     number = models.PositiveIntegerField()
@@ -66,6 +83,8 @@ class Event(models.Model):
     record = models.TextField(help_text="The agent's event, as JSON.")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = EventQuerySet.as_manager()
+
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_event_of_a_number")]
@@ -73,13 +92,21 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.number}. {self.kind}"
 
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise AppendOnly
+        super().save(**options)
+
+    def delete(self, *args: Any, **options: Any) -> NoReturn:
+        raise AppendOnly
+
 
 class Result(models.Model):
     id = models.UUIDField(primary_key=True)
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="results")
     run = models.ForeignKey(Run, models.CASCADE, related_name="results")
     number = models.PositiveIntegerField()
-    name = models.CharField(max_length=63)
+    name = models.TextField()
     sources = models.ManyToManyField(Source, related_name="results", help_text="Every source beneath it.")
     record = models.TextField(help_text="The engine's Result, as JSON.")
 

@@ -11,6 +11,7 @@ class Source(models.Model):
     name = models.CharField(max_length=63)
     connector = models.CharField(max_length=63)
     sealed_settings = models.TextField(help_text="The connector's settings, as encrypted JSON.")
+    revision = models.PositiveIntegerField(default=1, help_text="Rises whenever the settings change.")
     freshness = models.PositiveIntegerField(default=900, help_text="Seconds for which a fetch is reused.")
     trusted = models.BooleanField(
         default=False, help_text="Added by the operator, so it may reach private addresses and server paths."
@@ -46,6 +47,7 @@ class Fetch(models.Model):
     id = models.UUIDField(primary_key=True)
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="fetches")
     source = models.ForeignKey(Source, models.RESTRICT, related_name="fetches")
+    revision = models.PositiveIntegerField(help_text="The source's, when it was read.")
     table = models.TextField()
     shape = models.CharField(max_length=64)
     fetched_at = models.DateTimeField()

@@ -1,0 +1,123 @@
+"""Carries a run forward, for a Celery task and for the command line alike."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
+
+from agent.errors import Delayed, Refused
+from agent.events import Answered, Contract, Event, Failed
+from apps.runs.lease import Lease, LeaseLost
+from apps.runs.models import Run
+from apps.runs.storage import RunResults, append_events, engine_for, events_of
+from connectors.core.errors import SourceError
+
+logger = logging.getLogger(__name__)
+
+SLICE_SECONDS = 20.0
+MOST_DELAYS = 20
+"""With the backoff below, about an hour of trying."""
+LONGEST_BACKOFF = timedelta(minutes=5)
+LONGEST_DELAY = timedelta(hours=25)
+MOST_CRASHES = 5
+
+stopping = threading.Event()
+"""Set when the process is shutting down, so that no new step begins."""
+
+
+def advance(run_id: UUID, seconds: float = SLICE_SECONDS) -> datetime | None:
+    """Take steps for about that long. Returns when the run is next due, if this call left it waiting."""
+    lease = None if stopping.is_set() else Lease.claim(run_id)
+    if lease is None:
+        return None
+    try:
+        with lease.renewed():
+            return _work(lease, seconds)
+    except LeaseLost:
+        logger.warning("Run %s passed to another worker, so this one's step was dropped.", run_id)
+        return None
+    except KeyboardInterrupt:
+        with suppress(LeaseLost):
+            lease.release()
+        raise
+
+
+def _work(lease: Lease, seconds: float) -> datetime | None:
+    if lease.run.crashes >= MOST_CRASHES:
+        return _fail(lease, "The worker stopped each time it took this step. It may be short of memory.")
+    try:
+        return _take_steps(lease, seconds)
+    except Delayed as delay:
+        return _park(lease, delay)
+    except (Refused, SourceError) as error:
+        return _fail(lease, str(error))
+    except (LeaseLost, OperationalError, InterfaceError):
+        # With the database out of reach the lease runs out, and the sweeper tries the step again.
+        raise
+    except Exception:
+        logger.exception("Run %s failed.", lease.run.id)
+        return _fail(lease, "Tieout met a fault of its own and gave no answer. The cause is in its log.")
+
+
+def _take_steps(lease: Lease, seconds: float) -> datetime | None:
+    from agent.step import step
+
+    from agent.model.client import Model
+    from agent.model.settings import ModelSettings
+
+    run = lease.run
+    contract = Contract(run.question, run.max_steps, run.blueprint or None, run.parameters)
+    results = RunResults(run)
+    engine = engine_for(run, results)
+    model = Model(ModelSettings.from_environment(os.environ))
+    events = events_of(run)
+    deadline = time.monotonic() + seconds
+    while True:
+        new = step(contract, events, engine, model)
+        if not new:
+            raise RuntimeError("A step gave no event, so the run would never end.")
+        with transaction.atomic():
+            lease.update(delays=0, delay_reason="", crashes=0)
+            results.save()
+            if _record(lease, new):
+                return None
+        run.delays = 0
+        events += new
+        if stopping.is_set() or time.monotonic() >= deadline:
+            lease.release()
+            return timezone.now()
+
+
+def _record(lease: Lease, events: Sequence[Event]) -> bool:
+    """Store the events, and say whether they end the run."""
+    append_events(lease.run, events)
+    for event in events:
+        if isinstance(event, Answered | Failed):
+            status = Run.Status.ANSWERED if isinstance(event, Answered) else Run.Status.FAILED
+            lease.release(status=status, wake_at=None, finished_at=timezone.now())
+            return True
+    return False
+
+
+def _fail(lease: Lease, reason: str) -> None:
+    with transaction.atomic():
+        lease.update(delay_reason="")
+        _record(lease, [Failed(reason)])
+
+
+def _park(lease: Lease, delay: Delayed) -> datetime | None:
+    now, delays = timezone.now(), lease.run.delays + 1
+    wake_at = max(delay.at or now, now + min(timedelta(seconds=2 ** (delays - 1)), LONGEST_BACKOFF))
+    if delays > MOST_DELAYS:
+        return _fail(lease, f"{delay} Tieout gave up after {delays} tries. Ask again later.")
+    if wake_at > now + LONGEST_DELAY:
+        return _fail(lease, f"{delay} The wait would be more than a day. Ask again later.")
+    lease.release(wake_at=wake_at, delays=delays, delay_reason=str(delay).replace("\0", ""), crashes=0)
+    return wake_at

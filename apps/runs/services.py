@@ -1,0 +1,85 @@
+"""Starts runs, and reads what they have done."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from agent.answer.document import Answer
+from agent.blueprints import registry as blueprints
+from agent.errors import Refused
+from agent.events import Answered, Failed
+from apps.accounts.models import Member
+from apps.runs.models import Run
+from apps.runs.storage import engine_for, events_of, read_event
+from apps.runs.tasks import wake
+
+__all__ = ["answer_of", "ask", "ask_blueprint", "engine_for", "events_of", "failure_of", "model_configured"]
+
+LONGEST_QUESTION = 10_000
+
+
+def model_configured() -> bool:
+    return bool(os.environ.get("ANTHROPIC_API_KEY", "").strip())
+
+
+def ask(member: Member, question: str, *, queue: bool = True) -> Run:
+    """Put a question to the model. A caller that will advance the run itself need not `queue` it."""
+    question = question.strip()
+    if not question:
+        raise Refused("The question is empty.")
+    _check_text("The question", question)
+    if not model_configured():
+        fitting = " or ".join(blueprint.name for blueprint in blueprints.search(question))
+        instead = f"The blueprint {fitting} fits this question and needs no model." if fitting else ""
+        raise Refused(f"A typed question needs a model: set ANTHROPIC_API_KEY. {instead}".strip())
+    return _start(member, queue, question=question)
+
+
+def ask_blueprint(member: Member, name: str, parameters: Mapping[str, str], *, queue: bool = True) -> Run:
+    """Run one blueprint, with no model."""
+    blueprint = blueprints.get(name)
+    for key, text in parameters.items():
+        _check_text(f"The parameter {key}", text)
+    blueprint.parse(parameters)
+    given = ", ".join(f"{key} {text}" for key, text in parameters.items())
+    question = f"{blueprint.title}: {given}" if given else blueprint.title
+    return _start(member, queue, question=question, blueprint=name, parameters=dict(parameters))
+
+
+def answer_of(run: Run) -> Answer | None:
+    row = run.events.filter(kind=Answered.kind).last()
+    event = read_event(row) if row else None
+    return event.answer if isinstance(event, Answered) else None
+
+
+def failure_of(run: Run) -> str | None:
+    row = run.events.filter(kind=Failed.kind).last()
+    event = read_event(row) if row else None
+    return event.reason if isinstance(event, Failed) else None
+
+
+@transaction.atomic
+def _start(member: Member, queue: bool, **contract: object) -> Run:
+    workspace = member.workspace
+    run = workspace.runs.create(
+        asker=member,
+        max_steps=settings.TIEOUT_MAX_STEPS,
+        time_zone=workspace.time_zone,
+        wake_at=timezone.now(),
+        **contract,
+    )
+    run.sources.set(workspace.sources.all())
+    if queue:
+        transaction.on_commit(partial(wake, run.id))
+    return run
+
+
+def _check_text(what: str, text: str) -> None:
+    if len(text) > LONGEST_QUESTION:
+        raise Refused(f"{what} is longer than {LONGEST_QUESTION:,} characters. Shorten it.")
+    if any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
+        raise Refused(f"{what} holds bytes that are not UTF-8 text.")

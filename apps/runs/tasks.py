@@ -1,0 +1,40 @@
+"""The Celery tasks. Each may be delivered twice, late or never: the database says what is due."""
+
+import logging
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from apps.runs.advance import advance
+from apps.runs.lease import unheld
+from apps.site.celery import app
+
+logger = logging.getLogger(__name__)
+
+OVERDUE = timedelta(seconds=5)
+"""How long a due run may go unclaimed before its wake-up is taken to be lost."""
+
+
+@app.task(name="runs.advance")  # type: ignore[untyped-decorator]
+def advance_run(run_id: str) -> None:
+    if due := advance(UUID(run_id)):
+        wake(UUID(run_id), due)
+
+
+@app.task(name="runs.sweep")  # type: ignore[untyped-decorator]
+def sweep() -> None:
+    """Queue again every run whose wake-up or worker was lost."""
+    now = timezone.now()
+    for run_id in list(unheld().filter(wake_at__lte=now - OVERDUE).values_list("id", flat=True)):
+        # Moving the time on keeps a busy queue from filling with wake-ups for one run.
+        if unheld().filter(id=run_id, wake_at__lte=now - OVERDUE).update(wake_at=now):
+            wake(run_id)
+
+
+def wake(run_id: UUID, at: datetime | None = None) -> None:
+    try:
+        advance_run.apply_async([str(run_id)], eta=at if at and at > timezone.now() else None)
+    except OperationalError as error:
+        logger.warning("The queue is out of reach, so run %s waits for the sweeper: %s", run_id, error)

@@ -1,0 +1,31 @@
+"""The Celery app. Its queue carries only wake-ups, so a lost message loses no work."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "apps.site.settings")
+
+SWEEP_SECONDS = 2
+
+app = Celery("tieout", include=["apps.runs.tasks"])
+app.conf.update(
+    broker_url=settings.REDIS_URL or "memory://",
+    # The memory broker is polled, by default only once a second.
+    broker_transport_options={} if settings.REDIS_URL else {"polling_interval": 0.05},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_publish_retry=False,
+    task_ignore_result=True,
+    # Steps mostly wait on the network, or compute in DuckDB outside the interpreter's lock.
+    worker_pool="threads",
+    worker_concurrency=8,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={
+        "sweep": {"task": "runs.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 5 * SWEEP_SECONDS}},
+    },
+)

@@ -1,0 +1,119 @@
+"""Django's settings. What an operator may set is listed in docs/cli.md."""
+
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from apps.site import environment
+from apps.site.home import open_home
+
+TIEOUT_TIME_ZONE = environment.time_zone("TIEOUT_TIME_ZONE")
+TIEOUT_MAX_STEPS = environment.whole_number("TIEOUT_MAX_STEPS", 60, least=1)
+TIEOUT_MAX_WAIT = environment.whole_number("TIEOUT_MAX_WAIT", 120, least=0)
+TIEOUT_REVIEW = environment.switch("TIEOUT_REVIEW", default=True)
+TIEOUT_PRIVATE_SOURCES = environment.switch("TIEOUT_PRIVATE_SOURCES", default=False)
+TIEOUT_DEMO = False  # `tieout serve --demo` turns it on
+TIEOUT_UPLOAD_BYTES = 100 * 1024 * 1024
+
+_public = environment.address("TIEOUT_URL", "https", "http")
+_database = environment.address("DATABASE_URL", "postgresql", "postgres")
+REDIS_URL = environment.text("REDIS_URL") if environment.address("REDIS_URL", "redis", "rediss") else None
+
+TIEOUT_HOME, SECRET_KEY = open_home()
+
+DEBUG = False
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if _public and _public.hostname:
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Browsers share cookies between the ports of a host, so the default name would clash with other apps.
+SESSION_COOKIE_NAME = "tieout_session"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "apps.accounts",
+    "apps.sources",
+    "apps.runs",
+    "apps.answers",
+    "apps.demo",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "apps.site.urls"
+WSGI_APPLICATION = "apps.site.wsgi.application"
+
+# A wheel carries templates and static files inside the package; a checkout has them beside it.
+_apps = Path(__file__).resolve().parents[1]
+ASSETS = _apps / "_assets" if (_apps / "_assets").is_dir() else _apps.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+DATABASES: dict[str, Any] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": TIEOUT_HOME / "tieout.sqlite3",
+        "OPTIONS": {
+            # A deferred transaction that reads and then writes fails at once, whatever the timeout.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+if _database:
+    DATABASES["default"] = dj_database_url.parse(environment.text("DATABASE_URL"))
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+
+USE_I18N = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "sqlglot": {"level": "CRITICAL"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

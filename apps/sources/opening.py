@@ -1,0 +1,92 @@
+"""Turns a stored source into one that the engine can read."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from django.conf import settings as site
+from pydantic import ValidationError
+
+from agent import storage
+from agent.engine.mappings import mapping
+from apps.sources.models import Source
+from apps.sources.sealing import unseal
+from apps.sources.throttle import shared_throttle
+from connectors import registry
+from connectors.core.connector import AnyConnector, Connector, Context, Settings
+from connectors.core.errors import SourceError
+
+
+def open_source(source: Source) -> storage.Source:
+    """Never fails: a source that cannot be opened says why when it is read, and spoils no other."""
+    try:
+        connector = connect(source, unseal(source.sealed_settings))
+    except SourceError as error:
+        connector = _unavailable(source, error)
+    views = {saved.table: mapping(saved.table, saved.sql) for saved in source.mappings.all()}
+    return storage.Source(source.name, connector, source.freshness, views)
+
+
+def connect(source: Source, saved: Mapping[str, str]) -> AnyConnector:
+    kind = registry.get(source.connector)
+    paths = path_settings(kind)
+    # A relative path is one inside the workspace's folder, which may have moved.
+    given = {
+        key: str(source.workspace.folder / text) if key in paths else text for key, text in saved.items()
+    }
+    try:
+        settings = kind.settings_type.model_validate(given)
+    except ValidationError as error:
+        problems = "; ".join(_problem(problem) for problem in error.errors())
+        takes = ", ".join([*kind.settings_type.model_fields, "freshness"])
+        raise SourceError(f"{kind.name}: {problems}. Its settings are {takes}.") from None
+    trusted = source.trusted or site.TIEOUT_PRIVATE_SOURCES
+    return kind(settings, Context(source.workspace.zone, trusted, shared_throttle()))
+
+
+def path_settings(kind: type[AnyConnector]) -> set[str]:
+    return {name for name, field in kind.settings_type.model_fields.items() if field.annotation is Path}
+
+
+class OpenSources(Mapping[str, storage.Source]):
+    """Opens each source when it is first read. Traces and exports read none."""
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self.rows = {source.name: source for source in sources}
+        self._open: dict[str, storage.Source] = {}
+
+    def __getitem__(self, name: str) -> storage.Source:
+        if name not in self._open:
+            self._open[name] = open_source(self.rows[name])
+        return self._open[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def _problem(problem: Mapping[str, Any]) -> str:
+    message = str(problem["msg"]).removeprefix("Value error, ").rstrip(".")
+    if not problem["loc"]:
+        return message
+    reasons = {"missing": " is required", "extra_forbidden": " is not a setting"}
+    return f"{problem['loc'][0]}{reasons.get(problem['type'], f': {message}')}"
+
+
+def _unavailable(source: Source, cause: SourceError) -> AnyConnector:
+    real = registry.get(source.connector)
+
+    class Unavailable(Connector[Settings]):
+        name, title, kind = real.name, real.title, real.kind
+
+        def refuse(self, *args: object, **options: object) -> NoReturn:
+            raise SourceError(f"The source {source.name} cannot be opened. {cause}")
+
+        tables = table = fetch = refuse
+
+    return Unavailable(Settings(), Context())

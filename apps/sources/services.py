@@ -1,0 +1,119 @@
+"""What can be done with a workspace's sources. Every refusal is a `Refused` or a `SourceError`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from agent.engine.engine import Engine
+from agent.engine.mappings import check_mapping
+from agent.errors import Refused
+from apps.accounts.models import Workspace
+from apps.sources import models, uploads
+from apps.sources.models import Source
+from apps.sources.names import check_source_name
+from apps.sources.opening import OpenSources, connect, open_source, path_settings
+from apps.sources.sealing import seal, unseal
+from apps.sources.storage import HeldResults, StoredFetches, evidence_of
+from connectors import registry
+
+__all__ = ["add_source", "browse", "change_settings", "open_source", "save_mapping", "save_upload"]
+
+UPLOADS = "uploads"
+LONGEST_FRESHNESS = 366 * 24 * 60 * 60
+LONGEST_SETTING = 10_000
+
+
+def add_source(
+    workspace: Workspace, name: str, connector: str, settings: Mapping[str, str], *, trusted: bool
+) -> Source:
+    """Only the operator's sources are `trusted` to reach private addresses and the server's paths."""
+    check_source_name(name)
+    source = Source(workspace=workspace, name=name, connector=connector, trusted=trusted)
+    _configure(source, settings)
+    try:
+        with transaction.atomic():
+            source.save(force_insert=True)
+    except IntegrityError:
+        raise Refused(f"There is already a source named {name}. Choose another name.") from None
+    return source
+
+
+def change_settings(source: Source, settings: Mapping[str, str]) -> None:
+    """Replace all the connector's settings. Nothing fetched under the old ones is reused."""
+    _configure(source, settings)
+    Source.objects.filter(id=source.id).update(
+        sealed_settings=source.sealed_settings, freshness=source.freshness, revision=F("revision") + 1
+    )
+    source.refresh_from_db(fields=["revision"])
+
+
+def save_mapping(source: Source, table: str, sql: str) -> models.Mapping:
+    """Let the SQL stand in for a standard table, in place of any earlier mapping."""
+    check_mapping(browse(source.workspace), source.name, table, sql)
+    details = {"workspace": source.workspace, "sql": sql}
+    return source.mappings.update_or_create(table=table, defaults=details)[0]
+
+
+def save_upload(workspace: Workspace, file_name: str, chunks: Iterable[bytes]) -> Source:
+    """Keep a file as a table of the workspace's uploads. It never replaces another."""
+    folder = workspace.folder / UPLOADS
+    with uploads.staged(workspace, file_name, chunks) as upload, transaction.atomic():
+        # Uploads queue on this row, so that two cannot both take one table's name.
+        Workspace.objects.select_for_update().get(id=workspace.id)
+        folder.mkdir(exist_ok=True)
+        source = _uploads_source(workspace, folder)
+        uploads.keep(upload, folder, workspace.zone)
+    return source
+
+
+def browse(workspace: Workspace) -> Engine:
+    """An engine over all the workspace's sources, outside any run. Its results are not kept."""
+    sources = OpenSources(workspace.sources.all())
+    return Engine(
+        sources=sources,
+        files=evidence_of(workspace),
+        fetches=StoredFetches(sources.rows),
+        results=HeldResults(),
+        time_zone=workspace.zone,
+        now=timezone.now(),
+    )
+
+
+def _configure(source: Source, settings: Mapping[str, str]) -> None:
+    saved = dict(settings)
+    for key, text in saved.items():
+        if len(text) > LONGEST_SETTING or "\0" in text:
+            raise Refused(f"{key} must be plain text of at most {LONGEST_SETTING:,} characters.")
+    freshness = _seconds(saved.pop("freshness", str(source.freshness)))
+    for key in path_settings(registry.get(source.connector)) & saved.keys():
+        saved[key] = _lasting_path(source.workspace, key, saved[key])
+    connect(source, saved).validate()
+    source.sealed_settings, source.freshness = seal(saved), freshness
+
+
+def _seconds(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= LONGEST_FRESHNESS):
+        raise Refused(f"freshness must be a whole number of seconds, from 0 to {LONGEST_FRESHNESS:,}.")
+    return int(text)
+
+
+def _lasting_path(workspace: Workspace, key: str, text: str) -> str:
+    """A path that still holds from another working folder, and after the data folder is moved."""
+    if not text.strip():
+        raise Refused(f"{key} is empty. Give the path of a folder.")
+    path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's own raises on an unknown ~name)
+    return str(path.relative_to(workspace.folder) if path.is_relative_to(workspace.folder) else path)
+
+
+def _uploads_source(workspace: Workspace, folder: Path) -> Source:
+    name, attempt = UPLOADS, 1
+    while source := workspace.sources.filter(name=name).first():
+        if unseal(source.sealed_settings).get("path") == UPLOADS:
+            return source
+        attempt += 1
+        name = f"{UPLOADS}_{attempt}"
+    return add_source(workspace, name, "folder", {"path": str(folder)}, trusted=True)
