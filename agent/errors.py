@@ -1,2 +1,15 @@
+from datetime import datetime
+
+
 class Refused(Exception):
     """A request that cannot be met as it stands. The message tells a person or the model how to mend it."""
+
+
+class Delayed(Exception):
+    """A step met a fault that should pass. Nothing of it is stored, and the host tries it again."""
+
+    def __init__(self, reason: str, at: datetime | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.at = at
+        """The earliest time worth trying, where the other side named one."""

@@ -20,6 +20,15 @@ class Contract:
 
 
 @dataclass(frozen=True)
+class Unread:
+    """Something that a source failed to give."""
+
+    names: tuple[str, ...]
+    """Each is a `source.table`, or a bare source if not even its tables could be listed."""
+    cause: str
+
+
+@dataclass(frozen=True)
 class StretchOpened:
     """The fixed start of the prompt. Every later turn is added to it, and nothing in it is changed."""
 
@@ -28,6 +37,7 @@ class StretchOpened:
     system: list[dict[str, Any]]
     tools: list[dict[str, Any]]
     opening: str
+    unread: tuple[Unread, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,13 @@ class ModelReplied:
     """The blocks as they came over the wire."""
     stop_reason: str
     usage: dict[str, int]
+    status: str = ""
+    """The text that ended the prompt it replied to. Kept, so that new wording never alters a replay."""
+
+    @property
+    def whole(self) -> bool:
+        """Whether the model finished. If not, a tool call in the reply may lack part of its input."""
+        return self.stop_reason in ("tool_use", "end_turn")
 
 
 @dataclass(frozen=True)
@@ -54,6 +71,9 @@ class ToolReturned:
     results: tuple[str, ...] = ()
     """The ids of the results that it made."""
     checks: tuple[Check, ...] = ()
+    read: tuple[str, ...] = ()
+    """Each `source.table` that it read."""
+    unread: tuple[Unread, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,237 @@
+"""A Messages API on loopback that plays a script, and rejects what the real one would.
+
+    script = [
+        call("query", name="total", sql="SELECT sum(amount) AS amount FROM books.sales"),
+        [thinking("Ready."), call("answer", text="Sales were {{total.amount}}.")],
+    ]
+    with MessagesServer(script) as server:
+        ...  # run with server.environment, then look at server.requests
+
+A script is a list of replies, or a function from the request's body to a reply. A reply is a block, a list
+of blocks, a `Reply` or an `Error`. A script tests the harness, and says nothing of a model's accuracy.
+"""
+
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+from tests.servers.messages_rules import Rejected, check_body, check_headers, signature
+
+KEY = "sk-ant-test-key"
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+
+
+def say(text):
+    return {"type": "text", "text": text}
+
+
+def thinking(text=""):
+    return {"type": "thinking", "thinking": text}
+
+
+def call(tool, /, **arguments):
+    return {"type": "tool_use", "name": tool, "input": arguments}
+
+
+@dataclass
+class Error:
+    """An HTTP error in place of a reply."""
+
+    status: int
+    message: str = "scripted error"
+    retry_after: object = None
+    code: str | None = None
+
+    @property
+    def body(self):
+        error = {"type": ERROR_TYPES.get(self.status, "api_error"), "message": self.message}
+        if self.code:
+            error["details"] = {"error_code": self.code}
+        return {"type": "error", "error": error}
+
+
+@dataclass
+class Reply:
+    blocks: list
+    stop_reason: str | None = None
+    """By default `tool_use` or `end_turn`, as the blocks imply."""
+    short: bool = False
+    """Whether the last piece of the last block is left out."""
+    ending: object = None
+    """In place of the closing events: "early" (a clean end), "cut" (a dropped connection) or an `Error`."""
+    input_tokens: int | None = None
+
+
+def out_of_tokens(*blocks):
+    return Reply(list(blocks), "max_tokens", short=True)
+
+
+def ends_early(*blocks):
+    return Reply(list(blocks), short=True, ending="early")
+
+
+def cut_off(*blocks):
+    return Reply(list(blocks), short=True, ending="cut")
+
+
+def fails_midway(*blocks, status=529):
+    return Reply(list(blocks), short=True, ending=Error(status))
+
+
+def tool_results(request):
+    """The tool results in a request's last message."""
+    content = request["messages"][-1]["content"]
+    return [] if isinstance(content, str) else [block for block in content if block["type"] == "tool_result"]
+
+
+class MessagesServer:
+    def __init__(self, script=(), *, key=KEY, models=None):
+        """`models` are the names that it serves; by default, any."""
+        self.script = script if callable(script) else list(script)
+        self.key = key
+        self.models = models
+        self.requests = []
+        """The body of every request that passed the rules."""
+        self.rejections = []
+        """Why each of the others did not."""
+        self._ids = count(1)
+        self._lock = threading.Lock()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+
+    @property
+    def environment(self):
+        return {"ANTHROPIC_API_KEY": self.key, "ANTHROPIC_BASE_URL": self.url}
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def respond(self, path, headers, data):
+        """The request's body, and the `Reply` or `Error` that it gets."""
+        try:
+            if path.partition("?")[0] != "/v1/messages":
+                raise Rejected("Not found", 404)
+            check_headers(headers, self.key)
+            body = check_body(data)
+            if self.models is not None and body["model"] not in self.models:
+                raise Rejected(f"model: {body['model']}", 404)
+        except Rejected as rejected:
+            self.rejections.append(str(rejected))
+            return None, Error(rejected.status, str(rejected))
+        with self._lock:
+            self.requests.append(body)
+            if not callable(self.script):
+                reply = self.script.pop(0) if self.script else Error(400, "The script has no more replies")
+        if callable(self.script):
+            reply = self.script(body)
+        if not isinstance(reply, Reply | Error):
+            reply = Reply([reply] if isinstance(reply, dict) else list(reply))
+        return body, reply
+
+    def events(self, body, reply):
+        usage = {"input_tokens": reply.input_tokens or len(json.dumps(body)) // 4, "output_tokens": 1}
+        message = {"id": f"msg_{next(self._ids)}", "type": "message", "role": "assistant", "content": []}
+        message |= {"model": body["model"], "stop_reason": None, "stop_sequence": None, "usage": usage}
+        yield {"type": "message_start", "message": message}
+        yield {"type": "ping"}
+        for index, block in enumerate(reply.blocks):
+            start, deltas = self._pieces(body, block)
+            short = reply.short and index == len(reply.blocks) - 1
+            yield {"type": "content_block_start", "index": index, "content_block": start}
+            for delta in deltas[:-1] if short else deltas:
+                yield {"type": "content_block_delta", "index": index, "delta": delta}
+            if not (short and reply.ending):
+                yield {"type": "content_block_stop", "index": index}
+        if isinstance(reply.ending, Error):
+            yield reply.ending.body
+        elif not reply.ending:
+            calls = any(block["type"] == "tool_use" for block in reply.blocks)
+            reason = reply.stop_reason or ("tool_use" if calls else "end_turn")
+            yield {
+                "type": "message_delta",
+                "delta": {"stop_reason": reason, "stop_sequence": None},
+                "usage": {"output_tokens": len(json.dumps(reply.blocks)) // 4},
+            }
+            yield {"type": "message_stop"}
+
+    def _pieces(self, body, block):
+        """A block as it starts, and the deltas that complete it."""
+
+        def deltas(kind, field, text):
+            return [{"type": kind, field: text[at : at + 24]} for at in range(0, len(text), 24)]
+
+        match block["type"]:
+            case "text":
+                return say(""), deltas("text_delta", "text", block["text"])
+            case "thinking":
+                signed = signature(body, body["messages"], block["thinking"])
+                words = deltas("thinking_delta", "thinking", block["thinking"])
+                return {**thinking(), "signature": ""}, [
+                    *words,
+                    {"type": "signature_delta", "signature": signed},
+                ]
+            case "tool_use":
+                start = {"id": f"toolu_{next(self._ids):04}", **block, "input": {}}
+                return start, deltas("input_json_delta", "partial_json", json.dumps(block["input"]))
+        return block, []
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        server = self.server.owner
+        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+        body, reply = server.respond(self.path if self.command == "POST" else "", self.headers, data)
+        try:
+            if isinstance(reply, Error):
+                self._fail(reply)
+            else:
+                self._stream(server.events(body, reply), cut=reply.ending == "cut")
+        except ConnectionError:
+            pass  # The client left, as one does when its process is killed.
+
+    do_GET = do_POST
+
+    def _fail(self, error):
+        data = json.dumps(error.body).encode()
+        headers = {"content-type": "application/json", "content-length": len(data)}
+        if error.retry_after is not None:
+            headers["retry-after"] = error.retry_after
+        self._start(error.status, headers)
+        self.wfile.write(data)
+
+    def _stream(self, events, cut):
+        self._start(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
+        for event in events:
+            data = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        if not cut:
+            self.wfile.write(b"0\r\n\r\n")
+
+    def _start(self, status, headers):
+        self.send_response(status)
+        for name, value in {**headers, "connection": "close"}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
