@@ -2,10 +2,8 @@
 
 import logging
 import os
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -17,6 +15,7 @@ from agent.events import Answered, Contract, Event, Failed
 from apps.runs.lease import Lease, LeaseLost
 from apps.runs.models import Run
 from apps.runs.storage import RunResults, append_events, engine_for, events_of
+from apps.site.stopping import stopping
 from connectors.core.errors import SourceError
 
 logger = logging.getLogger(__name__)
@@ -27,50 +26,51 @@ MOST_DELAYS = 20
 LONGEST_BACKOFF = timedelta(minutes=5)
 LONGEST_DELAY = timedelta(hours=25)
 MOST_CRASHES = 5
-
-stopping = threading.Event()
-"""Set when the process is shutting down, so that no new step begins."""
+OWN_FAULT = "Tieout met a fault of its own and gave no answer. The cause is in its log."
 
 
-def advance(run_id: UUID, seconds: float = SLICE_SECONDS) -> datetime | None:
-    """Take steps for about that long. Returns when the run is next due, if this call left it waiting."""
+def advance(
+    run_id: UUID, seconds: float = SLICE_SECONDS, retry_by: datetime | None = None
+) -> datetime | None:
+    """Take steps for about that long. Returns when the run is next due, if this call left it waiting.
+
+    Backoff is cut short at `retry_by`, so that a caller who will stop waiting then gets one last try.
+    """
     lease = None if stopping.is_set() else Lease.claim(run_id)
     if lease is None:
         return None
     try:
-        with lease.renewed():
-            return _work(lease, seconds)
+        with lease.held():
+            return _work(lease, seconds, retry_by)
     except LeaseLost:
         logger.warning("Run %s passed to another worker, so this one's step was dropped.", run_id)
         return None
-    except KeyboardInterrupt:
-        with suppress(LeaseLost):
-            lease.release()
-        raise
 
 
-def _work(lease: Lease, seconds: float) -> datetime | None:
+def _work(lease: Lease, seconds: float, retry_by: datetime | None) -> datetime | None:
     if lease.run.crashes >= MOST_CRASHES:
         return _fail(lease, "The worker stopped each time it took this step. It may be short of memory.")
     try:
         return _take_steps(lease, seconds)
     except Delayed as delay:
-        return _park(lease, delay)
+        return _park(lease, delay, retry_by)
     except (Refused, SourceError) as error:
         return _fail(lease, str(error))
     except (LeaseLost, OperationalError, InterfaceError):
         # With the database out of reach the lease runs out, and the sweeper tries the step again.
         raise
     except Exception:
+        if stopping.is_set():  # DuckDB turns Ctrl-C into an error of its own, which is no fault of the run
+            lease.release()
+            return None
         logger.exception("Run %s failed.", lease.run.id)
-        return _fail(lease, "Tieout met a fault of its own and gave no answer. The cause is in its log.")
+        return _fail(lease, OWN_FAULT)
 
 
 def _take_steps(lease: Lease, seconds: float) -> datetime | None:
-    from agent.step import step
-
     from agent.model.client import Model
     from agent.model.settings import ModelSettings
+    from agent.step import step
 
     run = lease.run
     contract = Contract(run.question, run.max_steps, run.blueprint or None, run.parameters)
@@ -112,9 +112,12 @@ def _fail(lease: Lease, reason: str) -> None:
         _record(lease, [Failed(reason)])
 
 
-def _park(lease: Lease, delay: Delayed) -> datetime | None:
+def _park(lease: Lease, delay: Delayed, retry_by: datetime | None) -> datetime | None:
     now, delays = timezone.now(), lease.run.delays + 1
-    wake_at = max(delay.at or now, now + min(timedelta(seconds=2 ** (delays - 1)), LONGEST_BACKOFF))
+    backed_off = now + min(timedelta(seconds=2 ** (delays - 1)), LONGEST_BACKOFF)
+    if retry_by and now < retry_by < backed_off:
+        backed_off = retry_by
+    wake_at = max(delay.at or now, backed_off)
     if delays > MOST_DELAYS:
         return _fail(lease, f"{delay} Tieout gave up after {delays} tries. Ask again later.")
     if wake_at > now + LONGEST_DELAY:

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -29,7 +29,7 @@ def unheld() -> QuerySet[Run]:
     return Run.objects.filter(free, status__in=[Run.Status.QUEUED, Run.Status.RUNNING])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lease:
     run: Run
     """As it stood when it was claimed."""
@@ -61,14 +61,20 @@ class Lease:
         )
 
     @contextmanager
-    def renewed(self) -> Iterator[None]:
-        """Without renewal, a step longer than the term would be taken over and begun again for ever."""
+    def held(self) -> Iterator[None]:
+        """Keep renewing. Otherwise a step longer than the term would be taken over again and again."""
         done = threading.Event()
+        _held.append(self)
         threading.Thread(target=self._renew, args=[done], name="lease", daemon=True).start()
         try:
             yield
+        except KeyboardInterrupt:
+            with suppress(LeaseLost):
+                self.release()
+            raise
         finally:
             done.set()
+            _held.remove(self)
 
     def _renew(self, done: threading.Event) -> None:
         while not done.wait(TERM.total_seconds() / 4):
@@ -80,3 +86,13 @@ class Lease:
                 logger.warning("The lease on run %s was not renewed: %s", self.run.id, error)
             finally:
                 connection.close()
+
+
+_held: list[Lease] = []
+
+
+def release_all() -> None:
+    """Give back what this process holds as it stops, so that the next one need not wait out the term."""
+    for lease in list(_held):
+        with suppress(LeaseLost):
+            lease.release()

@@ -1,6 +1,7 @@
 """The Celery app. Its queue carries only wake-ups, so a lost message loses no work."""
 
 import os
+import sys
 
 from celery import Celery
 from django.conf import settings
@@ -9,7 +10,11 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "apps.site.settings")
 
 SWEEP_SECONDS = 2
 
+# Celery puts the working folder on the import path, where a stray pandas.py would be run as ours.
+_import_path = list(sys.path)
 app = Celery("tieout", include=["apps.runs.tasks"])
+sys.path[:] = _import_path
+
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://",
     # The memory broker is polled, by default only once a second.

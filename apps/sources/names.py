@@ -14,8 +14,8 @@ _DUCKDB_SCHEMAS = ("main", "memory", "system", "temp", "information_schema", "pg
 def check_source_name(name: str) -> None:
     if not re.fullmatch("[a-z][a-z0-9_]{0,62}", name):
         raise Refused(
-            f"{name[:80]!r} cannot name a source, as the name is used in SQL. Start with a letter, and use up "
-            "to 63 lower-case letters, digits and underscores, as in stripe_eu."
+            f"{name[:80]!r} cannot name a source, as the name is used in SQL. Start with a letter, and use "
+            "up to 63 lower-case letters, digits and underscores, as in stripe_eu."
         )
     if name in _DUCKDB_SCHEMAS or not _needs_no_quotes(name):
         raise Refused(f"{name!r} has its own meaning in SQL. Choose another name, such as {name}_data.")

@@ -1,7 +1,6 @@
 """Turns a stored source into one that the engine can read."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, NoReturn
 
 from django.conf import settings as site
@@ -29,11 +28,10 @@ def open_source(source: Source) -> storage.Source:
 
 def connect(source: Source, saved: Mapping[str, str]) -> AnyConnector:
     kind = registry.get(source.connector)
-    paths = path_settings(kind)
-    # A relative path is one inside the workspace's folder, which may have moved.
-    given = {
-        key: str(source.workspace.folder / text) if key in paths else text for key, text in saved.items()
-    }
+    given = dict(saved)
+    if "path" in given:
+        # A relative path is one inside the workspace's folder, which may have moved.
+        given["path"] = str(source.workspace.folder / given["path"])
     try:
         settings = kind.settings_type.model_validate(given)
     except ValidationError as error:
@@ -42,10 +40,6 @@ def connect(source: Source, saved: Mapping[str, str]) -> AnyConnector:
         raise SourceError(f"{kind.name}: {problems}. Its settings are {takes}.") from None
     trusted = source.trusted or site.TIEOUT_PRIVATE_SOURCES
     return kind(settings, Context(source.workspace.zone, trusted, shared_throttle()))
-
-
-def path_settings(kind: type[AnyConnector]) -> set[str]:
-    return {name for name, field in kind.settings_type.model_fields.items() if field.annotation is Path}
 
 
 class OpenSources(Mapping[str, storage.Source]):

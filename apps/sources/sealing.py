@@ -19,7 +19,7 @@ def unseal(sealed: str) -> dict[str, str]:
         return dict(json.loads(_cipher().decrypt(sealed)))
     except InvalidToken:
         raise SourceError(
-            "Its settings were saved under another secret. Restore secret.key in the data folder from a backup."
+            "Its settings were saved under another secret. Restore the data folder's secret.key."
         ) from None
 
 

@@ -15,10 +15,9 @@ from apps.accounts.models import Workspace
 from apps.sources import models, uploads
 from apps.sources.models import Source
 from apps.sources.names import check_source_name
-from apps.sources.opening import OpenSources, connect, open_source, path_settings
+from apps.sources.opening import OpenSources, connect, open_source
 from apps.sources.sealing import seal, unseal
 from apps.sources.storage import HeldResults, StoredFetches, evidence_of
-from connectors import registry
 
 __all__ = ["add_source", "browse", "change_settings", "open_source", "save_mapping", "save_upload"]
 
@@ -89,8 +88,8 @@ def _configure(source: Source, settings: Mapping[str, str]) -> None:
         if len(text) > LONGEST_SETTING or "\0" in text:
             raise Refused(f"{key} must be plain text of at most {LONGEST_SETTING:,} characters.")
     freshness = _seconds(saved.pop("freshness", str(source.freshness)))
-    for key in path_settings(registry.get(source.connector)) & saved.keys():
-        saved[key] = _lasting_path(source.workspace, key, saved[key])
+    if "path" in saved:
+        saved["path"] = _lasting_path(source.workspace, saved["path"])
     connect(source, saved).validate()
     source.sealed_settings, source.freshness = seal(saved), freshness
 
@@ -101,10 +100,10 @@ def _seconds(text: str) -> int:
     return int(text)
 
 
-def _lasting_path(workspace: Workspace, key: str, text: str) -> str:
+def _lasting_path(workspace: Workspace, text: str) -> str:
     """A path that still holds from another working folder, and after the data folder is moved."""
     if not text.strip():
-        raise Refused(f"{key} is empty. Give the path of a folder.")
+        raise Refused("path is empty. Give the path of a folder.")
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's own raises on an unknown ~name)
     return str(path.relative_to(workspace.folder) if path.is_relative_to(workspace.folder) else path)
 

@@ -1,0 +1,162 @@
+"""The `tieout` command. Each subcommand's code is imported only when it runs, so that help is instant."""
+
+import argparse
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from agent.errors import Refused
+from apps.site import startup
+from apps.site.commands.output import tell
+from apps.site.stopping import stopping
+from connectors.core.errors import SourceError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(arguments)
+    if options.command == "runs.ask" and options.parameters and options.blueprint is None:
+        options.parser.error("--param goes with --blueprint")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    try:
+        _run(options)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (KeyboardInterrupt, Exception) as error:
+        tell(_explain(error))
+    else:
+        return 0
+    return 1
+
+
+def _run(options: argparse.Namespace) -> None:
+    module, _, function = options.command.partition(".")
+    startup.quieten()
+    if module != "standalone":
+        startup.start(log_to_file=module != "serve")
+    getattr(import_module(f"apps.site.commands.{module}"), function)(options)
+    sys.stdout.flush()
+
+
+def _interrupt(number: int, frame: object) -> None:
+    stopping.set()
+    raise KeyboardInterrupt
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, Refused | SourceError):
+        return str(error)
+    if stopping.is_set():
+        return "Interrupted."
+    logging.getLogger(__name__).error("The command failed.", exc_info=error)
+    cause = str(error).strip().partition("\n")[0]
+    return f"Tieout could not go on: {type(error).__name__}: {cause} {startup.log_hint()}".strip()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tieout",
+        description="Answers finance questions with exact numbers that open down to their source records.",
+        epilog="Data is kept in TIEOUT_HOME (~/.tieout). A typed question needs ANTHROPIC_API_KEY.",
+        allow_abbrev=False,
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    serve = _command(commands, "serve", "serve.serve", "run the web app, worker and scheduler", json=False)
+    serve.add_argument("--demo", action="store_true", help="offer a fictional company to try")
+    serve.add_argument("--port", type=_port, default=8000, metavar="N", help="on 127.0.0.1 (default 8000)")
+
+    _command(commands, "connectors", "standalone.connectors", "list the kinds of system that can be read")
+
+    source = commands.add_parser("source", help="add or map a source", allow_abbrev=False)
+    actions = source.add_subparsers(title="actions", metavar="ACTION", required=True)
+    add = _command(actions, "add", "sources.add", "connect a folder or a system", json=False)
+    add.add_argument("name", metavar="NAME", help="what SQL calls it, as in NAME.table")
+    add.add_argument("connector", metavar="CONNECTOR", help="one of those that `tieout connectors` lists")
+    add.add_argument(
+        "settings",
+        metavar="key=value",
+        nargs="*",
+        default={},
+        action=_Pairs,
+        help="folder: path=DIR; stripe: api_key=KEY; any: freshness=SECONDS",
+    )
+    map_ = _command(actions, "map", "sources.map_table", "let files fill a standard table", json=False)
+    map_.add_argument("name", metavar="NAME", help="the source that gains the table")
+    map_.add_argument("table", metavar="STANDARD_TABLE", help="such as subscription_periods or ledger_lines")
+    map_.add_argument("sql", metavar="SQL", help="a SELECT that names files as source.table")
+
+    inspect = _command(commands, "inspect", "standalone.inspect", "show how a file is read")
+    inspect.add_argument("file", metavar="FILE", type=Path)
+
+    query = _command(commands, "query", "sources.query", "run one SELECT over the sources")
+    query.add_argument("sql", metavar="SQL", help="in DuckDB's dialect, naming tables as source.table")
+
+    ask = _command(commands, "ask", "runs.ask", "answer a question, or run a blueprint")
+    what = ask.add_mutually_exclusive_group(required=True)
+    what.add_argument("question", metavar="QUESTION", nargs="?")
+    what.add_argument("--blueprint", metavar="NAME", help="a finance method that needs no model")
+    ask.add_argument(
+        "--param",
+        dest="parameters",
+        metavar="key=value",
+        nargs="+",
+        default={},
+        action=_Pairs,
+        help="the blueprint's parameters",
+    )
+
+    _command(commands, "runs", "runs.runs", "list past runs, newest first")
+
+    trace = _command(commands, "trace", "answers.trace", "open a figure down to its source records")
+    trace.add_argument("run", metavar="RUN")
+    trace.add_argument("figure", metavar="FIGURE", help="a figure's id, as `tieout ask` lists it")
+
+    export = _command(commands, "export", "answers.export", "save an answer as a workbook", json=False)
+    export.add_argument("run", metavar="RUN")
+    export.add_argument("--to", metavar="FILE", type=Path, required=True, help="a name ending in .xlsx")
+    return parser
+
+
+def _command(
+    group: Any, name: str, command: str, about: str, *, json: bool = True
+) -> argparse.ArgumentParser:
+    description = f"{about[0].upper()}{about[1:]}."
+    parser: argparse.ArgumentParser = group.add_parser(
+        name, help=about, description=description, allow_abbrev=False
+    )
+    parser.set_defaults(command=command, parser=parser)
+    if json:
+        parser.add_argument("--json", action="store_true", help="print one JSON document")
+    return parser
+
+
+class _Pairs(argparse.Action):
+    """Gathers key=value words. An error never repeats a value, which may be a secret."""
+
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, values: Any, _: Any = None) -> None:
+        pairs = dict(getattr(namespace, self.dest))
+        for word in values:
+            key, equals, value = word.partition("=")
+            if not (key and equals):
+                raise argparse.ArgumentError(self, "write each one as key=value")
+            if key in pairs:
+                raise argparse.ArgumentError(self, f"{key!r} is given twice")
+            pairs[key] = value
+        setattr(namespace, self.dest, pairs)
+
+
+def _port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) <= 65535):
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)

@@ -1,0 +1,59 @@
+"""`tieout source` and `tieout query`."""
+
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeVar
+
+from django.conf import settings
+from django.utils import timezone
+
+from agent.engine.records import BY_PERSON
+from agent.errors import Refused
+from apps.accounts.services import first_workspace_owner
+from apps.site.commands.output import say, say_json, tell
+from apps.site.commands.results import result_json, say_result
+from apps.sources.services import add_source, browse, save_mapping
+from connectors.core.errors import RetryAt
+
+T = TypeVar("T")
+
+
+def add(options: Namespace) -> None:
+    workspace = first_workspace_owner().workspace
+    source = add_source(workspace, options.name, options.connector, options.settings, trusted=True)
+    say(f"Added {source.name}. SQL names its tables as {source.name}.TABLE.")
+
+
+def map_table(options: Namespace) -> None:
+    sources = {source.name: source for source in first_workspace_owner().workspace.sources.all()}
+    if options.name not in sources:
+        known = f"The sources are {', '.join(sources)}." if sources else "Add it with `tieout source add`."
+        raise Refused(f"There is no source named {options.name!r}. {known}")
+    say(f"Saved {_patiently(lambda: save_mapping(sources[options.name], options.table, options.sql))}.")
+
+
+def query(options: Namespace) -> None:
+    engine = browse(first_workspace_owner().workspace)
+    result = _patiently(lambda: engine.query("query", options.sql, made_by=BY_PERSON))
+    if options.json:
+        say_json({**result_json(engine, result), "warnings": result.warnings})
+    else:
+        say_result(engine, result)
+
+
+def _patiently(work: Callable[[], T]) -> T:
+    """Try again while a source asks for time, for up to TIEOUT_MAX_WAIT."""
+    deadline = None
+    while True:
+        try:
+            return work()
+        except RetryAt as error:
+            now = timezone.now()
+            deadline = deadline or now + timedelta(seconds=settings.TIEOUT_MAX_WAIT)
+            retry_at = max(error.at, now + timedelta(seconds=1))
+            if retry_at > deadline:
+                raise Refused(f"{error} That is past TIEOUT_MAX_WAIT, so nothing was computed.") from None
+            tell(f"{error} Waiting.")
+            time.sleep((retry_at - now).total_seconds())
