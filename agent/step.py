@@ -1,0 +1,125 @@
+"""One step of a run: events in, new events out. The host stores them and calls again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from agent.answer.compose import compose
+from agent.blueprints import registry as blueprints
+from agent.context import prompt
+from agent.context.history import Call, History, Stretch
+from agent.context.opening import open_stretch
+from agent.context.quoting import counted
+from agent.engine.engine import Engine
+from agent.errors import Delayed, Refused
+from agent.events import Answered, Contract, Event, Failed, ToolReturned
+from agent.model.settings import ModelSettings
+from agent.tools import registry as tools
+from agent.tools import run_blueprint
+from agent.tools.tool import Report, Run
+from connectors.core.errors import RetryAt, SourceError
+
+if TYPE_CHECKING:
+    # A run with no model should not wait for the SDK to be imported.
+    from agent.model.client import Model
+
+MOST_IDLE_TURNS = 3
+
+
+def step(contract: Contract, events: Sequence[Event], engine: Engine, model: "Model | None") -> list[Event]:
+    """Open a stretch, call the model or run one tool call. A run ends with `Answered` or `Failed`.
+
+    Raises `Delayed` if the same step should be tried again later.
+    """
+    if events and isinstance(events[-1], Answered | Failed):
+        return []
+    try:
+        if contract.blueprint:
+            return _run_blueprint(contract, contract.blueprint, engine)
+        history = History(events)
+        if history.turns and history.turns[-1].reply.stop_reason == "refusal":
+            raise Refused("The model declined to go on. Reword the question, or set another TIEOUT_MODEL.")
+        if history.turns and history.turns[-1].pending:
+            return _run_call(Run(contract, history, engine))
+        _check_progress(contract, history)
+        if model is None or not model.settings.api_key:
+            raise Refused(no_key(contract.question))
+        return [_ask(contract, history, engine, model)]
+    except RetryAt as error:
+        raise Delayed(str(error), error.at) from None
+    except (Refused, SourceError) as error:
+        return [Failed(str(error))]
+
+
+def no_key(question: str) -> str:
+    """Why a question cannot be asked, and what can be done without a model."""
+    reason = "A typed question needs a model. Set ANTHROPIC_API_KEY."
+    if names := [blueprint.name for blueprint in blueprints.search(question)]:
+        reason += f" Or run a blueprint that fits, which needs none: {', '.join(names)}."
+    return reason
+
+
+def _run_blueprint(contract: Contract, name: str, engine: Engine) -> list[Event]:
+    outcome = blueprints.get(name).run(engine, contract.parameters)
+    arguments = run_blueprint.RunBlueprint(name=name, parameters=contract.parameters)
+    report = run_blueprint.report(arguments, outcome, engine)
+    answer = compose(outcome.text, engine, question=contract.question, checks=outcome.checks, by_model=False)
+    return [_returned(Call("", run_blueprint.TOOL.name, None), report), Answered(answer)]
+
+
+def _run_call(run: Run) -> list[Event]:
+    turn = run.history.turns[-1]
+    if not turn.reply.whole:
+        why = "your reply was cut off. Send the call again, in a shorter reply."
+        return [_skipped(call, why, "Not run: the model's reply was cut off") for call in turn.pending]
+    call, *rest = turn.pending
+    report = tools.use(call.tool, call.arguments, run)
+    if report.answer is None:
+        return [_returned(call, report)]
+    skipped = [_skipped(late, "the answer came first.", "Not run: the answer came first") for late in rest]
+    return [_returned(call, report), *skipped, Answered(report.answer)]
+
+
+def _check_progress(contract: Contract, history: History) -> None:
+    if history.idle_turns >= MOST_IDLE_TURNS:
+        raise Refused(
+            "The model kept replying without submitting an answer, and unchecked text is never shown as "
+            "one. Ask again, or set another TIEOUT_MODEL."
+        )
+    if len(history.turns) >= contract.max_steps:
+        raise Refused(
+            f"No answer passed the checks within {counted(contract.max_steps, 'model call')}. "
+            "Ask a narrower question, or set TIEOUT_MAX_STEPS higher."
+        )
+
+
+def _ask(contract: Contract, history: History, engine: Engine, model: "Model") -> Event:
+    status = prompt.status(contract, history, engine.today, engine.time_zone.key)
+    if not history.stretches or _spent(history.stretches[-1], status, model.settings):
+        return open_stretch(contract, history, engine, model.settings, tools.definitions(), status)
+    return replace(model.reply(prompt.build(history.stretches[-1], status)), status=status)
+
+
+def _spent(stretch: Stretch, status: str, settings: ModelSettings) -> bool:
+    overflowed = stretch.turns and stretch.turns[-1].reply.stop_reason == "model_context_window_exceeded"
+    # Thinking blocks are bound to the model that wrote them.
+    other_model = stretch.opened.model != settings.model
+    return bool(overflowed) or other_model or prompt.size(stretch, status) > settings.context_tokens
+
+
+def _skipped(call: Call, why: str, summary: str) -> ToolReturned:
+    return _returned(call, Report(f"Not run: {why}", summary, is_error=True))
+
+
+def _returned(call: Call, report: Report) -> ToolReturned:
+    return ToolReturned(
+        call_id=call.id,
+        tool=call.tool,
+        content=report.content,
+        is_error=report.is_error,
+        summary=report.summary,
+        results=report.results,
+        checks=report.checks,
+        read=report.read,
+        unread=report.unread,
+    )

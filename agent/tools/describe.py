@@ -1,0 +1,86 @@
+"""Shows a table's columns, or a held result."""
+
+from pydantic import Field
+
+from agent.context.quoting import clipped, counted, data, fitting, listed, one_line, quoted
+from agent.engine.engine import Engine
+from agent.engine.records import BY_MODEL, Result
+from agent.errors import Refused
+from agent.tools.preview import heading, preview, warning_lines
+from agent.tools.profile import profile
+from agent.tools.tool import Arguments, Report, Run, Tool
+from connectors.core.tables import Column, Unit
+
+COLUMNS = 50
+COLUMN_CHARACTERS = 4_500
+
+
+class Describe(Arguments):
+    name: str = Field(description="source.table, or a result's name.")
+    from_column: int = Field(1, ge=1, description="Where to go on from in a wide table.")
+
+
+def describe(arguments: Describe, run: Run) -> Report:
+    source, dot, table = arguments.name.strip().lower().partition(".")
+    if dot:
+        content = _table(run.engine, source, table, arguments.from_column - 1)
+    elif result := run.engine.results.latest(source):
+        content = _result(run.engine, result)
+    else:
+        raise Refused(f"You hold no result named {source!r}. To describe a table, write source.table.")
+    return Report(content, f"Looked at {source}{dot}{table}")
+
+
+def _table(engine: Engine, source: str, name: str, start: int) -> str:
+    table = engine.describe(source, name)
+    columns = table.columns[start : start + COLUMNS]
+    if not columns:
+        raise Refused(f"{source}.{name} has only {counted(len(table.columns), 'column')}.")
+    seen = profile(engine, source, name, columns)
+    lines = [_column(column, seen.notes.get(column.name, "") if seen else "") for column in columns]
+    lines = fitting(lines, COLUMN_CHARACTERS) or lines[:1]
+    size = counted(len(table.columns), "column")
+    body = [one_line(table.about, 600), *lines]
+    if seen:
+        size = f"{counted(seen.row_count, 'row')}, {size}"
+        body += seen.sample([column.name for column in columns[: len(lines)]])
+    parts = [f"{source}.{name}: {size}.", data(*body, *warning_lines(table.warnings))]
+    if (end := start + len(lines)) < len(table.columns):
+        parts.append(f"There are more columns: describe it again with from_column {end + 1}.")
+    return "\n".join(parts)
+
+
+def _column(column: Column, seen: str) -> str:
+    notes = [one_line(column.about, 240)]
+    if column.header and not _plain(column.header, column.name):
+        notes.append(f"Headed {quoted(column.header, 60)}.")
+    if column.unit is Unit.MONEY:
+        where = f"is in column {column.currency_column}" if column.currency_column else "is not known"
+        notes.append(f"In {column.currency}." if column.currency else f"Its currency {where}.")
+    if column.choices and not seen:
+        notes.append(f"One of {listed(list(column.choices), 300)}.")
+    notes += [seen, *warning_lines(column.warnings)]
+    return " ".join(filter(None, [heading(column), *notes]))
+
+
+def _plain(header: str, name: str) -> bool:
+    """Whether the name says all that the header does. A lost sign, such as % or $, may be the unit."""
+    return header.lower().replace(" ", "_") == name
+
+
+def _result(engine: Engine, result: Result) -> str:
+    if result.made_by != BY_MODEL:
+        origin = f"Made by {result.made_by}. {one_line(result.purpose, 300)}"
+    else:
+        origin = clipped(result.recipe.sql, 1_000)
+    return f"{preview(engine, result)}\n{data(origin)}"
+
+
+TOOL = Tool(
+    "describe",
+    "Show a table's columns, units and warnings; for a file, its values and date ranges too. "
+    "Or show a result that you hold.",
+    Describe,
+    describe,
+    lambda arguments: [arguments.name.strip().lower()],
+)

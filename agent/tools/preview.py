@@ -1,0 +1,66 @@
+"""A result as the model sees it: a window of bounded size, whatever the size of the result."""
+
+from collections.abc import Sequence
+
+from agent.context.quoting import counted, data, fitting, listed, one_line, quoted
+from agent.engine.engine import Engine
+from agent.engine.records import Cell, Precision, Result, ResultColumn, Row, to_json
+from connectors.core.tables import Column, Unit
+
+ROWS = 25
+COLUMNS = 16
+CELL_CHARACTERS = 80
+TABLE_CHARACTERS = 2_400
+WARNINGS = 6
+
+
+def preview(engine: Engine, result: Result, rows: int = ROWS) -> str:
+    columns = result.columns[:COLUMNS]
+    names = [column.name for column in columns]
+    lines = [f"{n} | {row_text(row, names)}" for n, row in enumerate(engine.rows(result, rows), 1)]
+    lines = fitting(lines, TABLE_CHARACTERS) or lines[:1]
+    body = [" | ".join(["row", *map(heading, columns)]), *lines]
+    if hidden := result.columns[COLUMNS:]:
+        body.append(f"Columns left out: {listed([column.name for column in hidden], 400)}.")
+    order = "" if result.row_count < 2 else ", ordered" if result.ordered else ", with no ORDER BY"
+    parts = [f"{result.name}: {shape(result)}{order}.", data(*body, *warning_lines(result.warnings))]
+    if not result.row_count:
+        parts.append("There is no figure to cite. Check the filters before you conclude that nothing exists.")
+    elif len(lines) < result.row_count:
+        parts.append(f"Rows after the first {len(lines)} are left out here. Query the result to see others.")
+    return "\n".join(parts)
+
+
+def shape(result: Result) -> str:
+    return f"{counted(result.row_count, 'row')}, {counted(len(result.columns), 'column')}"
+
+
+def heading(column: Column | ResultColumn) -> str:
+    traits = [str(column.type)]
+    if column.unit is not Unit.NUMBER:
+        traits.append(column.unit)
+    if isinstance(column, ResultColumn) and column.precision is Precision.APPROXIMATE:
+        traits.append("approximate")
+    return f"{one_line(column.name, 120)} ({', '.join(traits)})"
+
+
+def row_text(row: Row, columns: Sequence[str], limit: int = CELL_CHARACTERS) -> str:
+    return " | ".join(cell_text(row[column], limit) for column in columns)
+
+
+def cell_text(cell: Cell, limit: int = CELL_CHARACTERS) -> str:
+    if cell.value is None:
+        return "NULL"
+    if isinstance(cell.value, str):
+        return quoted(cell.value, limit)
+    if isinstance(cell.value, bool):
+        return str(cell.value).lower()
+    text = str(to_json(cell.value))
+    return f"{text} {one_line(cell.currency, 8)}" if cell.currency else text
+
+
+def warning_lines(warnings: Sequence[str]) -> list[str]:
+    lines = [f"Warning: {one_line(warning, 400)}" for warning in warnings[:WARNINGS]]
+    if rest := warnings[WARNINGS:]:
+        lines.append(f"And {counted(len(rest), 'more warning')}.")
+    return lines

@@ -1,0 +1,40 @@
+"""Computes a result with SQL."""
+
+import sqlglot
+from pydantic import Field
+from sqlglot import exp
+
+from agent.tools.preview import preview, shape
+from agent.tools.tool import Arguments, Report, Run, Tool
+
+
+class Query(Arguments):
+    name: str = Field(description="A snake_case name for the result. Reusing one replaces that result.")
+    sql: str
+    purpose: str | None = Field(None, description="What it is for, in a few words for the reader.")
+
+
+def query(arguments: Query, run: Run) -> Report:
+    result = run.engine.query(arguments.name, arguments.sql, purpose=arguments.purpose or "")
+    return Report(
+        preview(run.engine, result),
+        f"Computed {result.name}: {shape(result)}",
+        results=(result.id,),
+        read=(*result.recipe.tables, *result.recipe.views),
+    )
+
+
+def _tables(arguments: Query) -> list[str]:
+    # Only SQL that the engine has parsed gets as far as a source.
+    statements = sqlglot.parse(arguments.sql, dialect="duckdb")
+    tables = (table for tree in statements if tree for table in tree.find_all(exp.Table))
+    return [f"{table.db}.{table.name}".lower() for table in tables if table.db]
+
+
+TOOL = Tool(
+    "query",
+    "Run one SELECT and keep the whole result under a name, to cite or to query. You see a preview.",
+    Query,
+    query,
+    _tables,
+)

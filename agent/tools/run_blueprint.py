@@ -1,0 +1,83 @@
+"""Runs a blueprint, for the model or for a run that has none."""
+
+from pydantic import ConfigDict
+
+from agent.answer.document import Check
+from agent.blueprints import registry
+from agent.blueprints.blueprint import Blueprint, Outcome
+from agent.context.quoting import clipped, counted, data, one_line
+from agent.engine.engine import Engine
+from agent.tools.preview import cell_text, preview
+from agent.tools.tool import Arguments, Report, Run, Tool
+
+# The first result is the main one. The others are detail, which the model can query.
+_DETAIL_ROWS = 4
+
+
+class RunBlueprint(Arguments):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str
+    parameters: dict[str, str]
+
+
+def run_blueprint(arguments: RunBlueprint, run: Run) -> Report:
+    blueprint = registry.get(arguments.name)
+    return report(arguments, blueprint.run(run.engine, arguments.parameters), run.engine)
+
+
+def report(arguments: RunBlueprint, outcome: Outcome, engine: Engine) -> Report:
+    main, *detail = outcome.results
+    parts = [preview(engine, main), *(preview(engine, result, _DETAIL_ROWS) for result in detail)]
+    summary = f"Ran {registry.get(arguments.name).title}"
+    if outcome.checks:
+        parts.append(f"Checks:\n{data(*(_check(check, engine) for check in outcome.checks))}")
+        passed = sum(check.passed for check in outcome.checks)
+        summary += f": {passed} of {counted(len(outcome.checks), 'check')} held"
+    parts.append(f"Wording that is ready to submit or adapt:\n{data(clipped(outcome.text, 4_000))}")
+    return Report(
+        "\n\n".join(parts),
+        summary,
+        results=tuple(result.id for result in outcome.results),
+        checks=outcome.checks,
+        read=tuple(_tables(arguments)),
+    )
+
+
+def _check(check: Check, engine: Engine) -> str:
+    if check.passed:
+        return f"Held: {check.name}"
+    result = engine.results.get(check.result_id)
+    cells = [f"{name} {cell_text(cell)}" for row in engine.rows(result, 1) for name, cell in row.items()]
+    return f"FAILED: {check.name} (result {result.name}: {', '.join(cells)})"
+
+
+def _tables(arguments: RunBlueprint) -> list[str]:
+    blueprint = registry.get(arguments.name)
+    given = dict(blueprint.parse(arguments.parameters))
+    # A second source that is left out is the same as the first.
+    return [f"{given.get(key) or given.get('source')}.{table}" for key, table in blueprint.reads.items()]
+
+
+def _entry(blueprint: Blueprint) -> str:
+    lines = [f"{blueprint.name}: {blueprint.about}"]
+    for name, field in blueprint.parameters.model_fields.items():
+        needs = f" Needs the table {blueprint.reads[name]}." if name in blueprint.reads else ""
+        optional = "" if field.is_required() else " (optional)"
+        lines.append(f"- {name}{optional}: {one_line(field.description or '', 200)}{needs}")
+    return "\n".join(lines)
+
+
+TOOL = Tool(
+    "run_blueprint",
+    "\n".join(
+        [
+            "Run a tested finance method. It makes results, ties them out and gives wording. Running it "
+            "again replaces its results, so first copy what you need with `query`.",
+            *map(_entry, registry.BLUEPRINTS.values()),
+        ]
+    ),
+    RunBlueprint,
+    run_blueprint,
+    _tables,
+)

@@ -1,0 +1,69 @@
+"""What a tool is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agent.answer.document import Answer, Check
+from agent.context.history import History
+from agent.engine.engine import Engine
+from agent.errors import Refused
+from agent.events import Contract, Unread
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a tool may see of the run that called it."""
+
+    contract: Contract
+    history: History
+    engine: Engine
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a call came to. The fields are those of `ToolReturned`, and an answer if one was accepted."""
+
+    content: str
+    summary: str
+    is_error: bool = False
+    results: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    read: tuple[str, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    answer: Answer | None = None
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    about: str
+    arguments: type[A]
+    use: Callable[[A, Run], Report]
+    """Raises `Refused` or `SourceError`."""
+    tables: Callable[[A], list[str]] = lambda arguments: []
+    """Each `source.table` that a call names, so that a source's failure can be put down to it."""
+
+    def definition(self) -> dict[str, Any]:
+        schema = self.arguments.model_json_schema()
+        for part in (schema, *schema["properties"].values()):
+            part.pop("title", None)
+            part.pop("default", None)
+        return {"name": self.name, "description": self.about, "input_schema": schema}
+
+    def parse(self, given: object) -> A:
+        try:
+            return self.arguments.model_validate(given)
+        except ValidationError as error:
+            problems = [f"{'.'.join(map(str, p['loc'])) or 'input'}: {p['msg']}" for p in error.errors()]
+            takes = ", ".join(self.arguments.model_fields)
+            raise Refused(f"{'; '.join(problems[:5])}. `{self.name}` takes {takes}.") from None
