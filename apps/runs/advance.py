@@ -41,33 +41,35 @@ def advance(
         return None
     try:
         with lease.held():
-            return _work(lease, seconds, retry_by)
+            _work(lease, seconds, retry_by)
     except LeaseLost:
         logger.warning("Run %s passed to another worker, so this one's step was dropped.", run_id)
         return None
+    return lease.run.wake_at
 
 
-def _work(lease: Lease, seconds: float, retry_by: datetime | None) -> datetime | None:
+def _work(lease: Lease, seconds: float, retry_by: datetime | None) -> None:
     if lease.run.crashes >= MOST_CRASHES:
-        return _fail(lease, "The worker stopped each time it took this step. It may be short of memory.")
+        _fail(lease, "The worker stopped each time it took this step. It may be short of memory.")
+        return
     try:
-        return _take_steps(lease, seconds)
+        _take_steps(lease, seconds)
     except Delayed as delay:
-        return _park(lease, delay, retry_by)
-    except (Refused, SourceError) as error:
-        return _fail(lease, str(error))
+        _park(lease, delay, retry_by)
     except (LeaseLost, OperationalError, InterfaceError):
         # With the database out of reach the lease runs out, and the sweeper tries the step again.
         raise
-    except Exception:
+    except Exception as error:
         if stopping.is_set():  # DuckDB turns Ctrl-C into an error of its own, which is no fault of the run
             lease.release()
-            return None
-        logger.exception("Run %s failed.", lease.run.id)
-        return _fail(lease, OWN_FAULT)
+        elif isinstance(error, Refused | SourceError):
+            _fail(lease, str(error))
+        else:
+            logger.exception("Run %s failed.", lease.run.id)
+            _fail(lease, OWN_FAULT)
 
 
-def _take_steps(lease: Lease, seconds: float) -> datetime | None:
+def _take_steps(lease: Lease, seconds: float) -> None:
     from agent.model.client import Model
     from agent.model.settings import ModelSettings
     from agent.step import step
@@ -87,12 +89,11 @@ def _take_steps(lease: Lease, seconds: float) -> datetime | None:
             lease.update(delays=0, delay_reason="", crashes=0)
             results.save()
             if _record(lease, new):
-                return None
-        run.delays = 0
+                return
         events += new
         if stopping.is_set() or time.monotonic() >= deadline:
             lease.release()
-            return timezone.now()
+            return
 
 
 def _record(lease: Lease, events: Sequence[Event]) -> bool:
@@ -112,15 +113,16 @@ def _fail(lease: Lease, reason: str) -> None:
         _record(lease, [Failed(reason)])
 
 
-def _park(lease: Lease, delay: Delayed, retry_by: datetime | None) -> datetime | None:
+def _park(lease: Lease, delay: Delayed, retry_by: datetime | None) -> None:
     now, delays = timezone.now(), lease.run.delays + 1
     backed_off = now + min(timedelta(seconds=2 ** (delays - 1)), LONGEST_BACKOFF)
     if retry_by and now < retry_by < backed_off:
         backed_off = retry_by
     wake_at = max(delay.at or now, backed_off)
     if delays > MOST_DELAYS:
-        return _fail(lease, f"{delay} Tieout gave up after {delays} tries. Ask again later.")
-    if wake_at > now + LONGEST_DELAY:
-        return _fail(lease, f"{delay} The wait would be more than a day. Ask again later.")
-    lease.release(wake_at=wake_at, delays=delays, delay_reason=str(delay).replace("\0", ""), crashes=0)
-    return wake_at
+        _fail(lease, f"{delay.reason} Tieout gave up after {delays} tries. Ask again later.")
+    elif wake_at > now + LONGEST_DELAY:
+        _fail(lease, f"{delay.reason} The wait would be more than a day. Ask again later.")
+    else:
+        # PostgreSQL cannot hold a NUL, and the reason may quote a vendor.
+        lease.release(wake_at=wake_at, delays=delays, delay_reason=delay.reason.replace("\0", ""), crashes=0)

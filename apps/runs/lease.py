@@ -32,7 +32,7 @@ def unheld() -> QuerySet[Run]:
 @dataclass(frozen=True, eq=False)
 class Lease:
     run: Run
-    """As it stood when it was claimed."""
+    """As it was claimed, with this holder's changes."""
 
     @classmethod
     def claim(cls, run_id: UUID) -> "Lease | None":
@@ -54,11 +54,12 @@ class Lease:
         mine = Run.objects.filter(id=self.run.id, fence=self.run.fence, status=Run.Status.RUNNING)
         if not mine.update(**changes):
             raise LeaseLost
+        for field, value in changes.items():
+            setattr(self.run, field, value)
 
     def release(self, **changes: object) -> None:
-        self.update(
-            **{"status": Run.Status.QUEUED, "leased_until": None, "wake_at": timezone.now(), **changes}
-        )
+        free = {"status": Run.Status.QUEUED, "leased_until": None, "wake_at": timezone.now()}
+        self.update(**free | changes)
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -92,7 +92,7 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.number}. {self.kind}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise AppendOnly
         super().save(**options)

@@ -4,12 +4,14 @@ import logging
 from datetime import datetime, timedelta
 from uuid import UUID
 
+from celery.signals import worker_shutting_down
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from apps.runs.advance import advance
 from apps.runs.lease import unheld
 from apps.site.celery import app
+from apps.site.stopping import stopping
 
 logger = logging.getLogger(__name__)
 
@@ -38,3 +40,8 @@ def wake(run_id: UUID, at: datetime | None = None) -> None:
         advance_run.apply_async([str(run_id)], eta=at if at and at > timezone.now() else None)
     except OperationalError as error:
         logger.warning("The queue is out of reach, so run %s waits for the sweeper: %s", run_id, error)
+
+
+@worker_shutting_down.connect  # type: ignore[untyped-decorator]
+def _take_no_more_steps(**_: object) -> None:
+    stopping.set()

@@ -4,7 +4,6 @@ import hashlib
 import logging
 from functools import cache
 
-import redis
 from django.conf import settings
 
 from connectors.core.throttle import LocalThrottle, Throttle
@@ -24,15 +23,18 @@ return slot - now
 
 class RedisThrottle:
     def __init__(self, url: str) -> None:
+        import redis  # slow to import, and most commands do without it
+
         client = redis.Redis.from_url(url, socket_connect_timeout=2, socket_timeout=2)
         self._reserve = client.register_script(_RESERVE)
+        self._fault = redis.RedisError
         self._fallback = LocalThrottle()
 
     def reserve(self, key: str, per_second: int) -> float:
         name = "tieout:throttle:" + hashlib.sha256(key.encode()).hexdigest()
         try:
             return int(self._reserve(keys=[name], args=[1_000_000 // per_second])) / 1_000_000
-        except redis.RedisError as error:
+        except self._fault as error:
             logger.warning("Redis is out of reach, so only this process's requests are spaced: %s", error)
             return self._fallback.reserve(key, per_second)
 

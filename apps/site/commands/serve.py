@@ -23,7 +23,6 @@ from apps.accounts.services import claim_token
 from apps.runs.lease import release_all
 from apps.runs.services import model_configured
 from apps.site.celery import app
-from apps.site.commands.output import say
 from apps.site.stopping import stopping
 
 HOST = "127.0.0.1"
@@ -87,14 +86,14 @@ def _run_until_stopped(listener: socket.socket) -> bool:
 
 
 def _greet(url: str) -> None:
-    say(f"Tieout is at {url}/ (Ctrl-C stops it).")
+    lines = [f"Tieout is at {url}/ (Ctrl-C stops it)."]
     if settings.TIEOUT_DEMO:
-        say("One click there signs you in to a demo company. Its data is fictional.")
+        lines.append("One click there signs you in to a demo company. Its data is fictional.")
     if token := claim_token():
-        say(f"To work with your own data, choose a password at {url}/welcome/{token}/")
+        lines.append(f"To work with your own data, choose a password at {url}/welcome/{token}/")
     if not model_configured():
-        say("ANTHROPIC_API_KEY is not set: blueprints work, and typed questions lead to them.")
-    sys.stdout.flush()
+        lines.append("ANTHROPIC_API_KEY is not set: blueprints work, and typed questions lead to them.")
+    print("\n".join(lines), flush=True)
 
 
 def _listen(port: int) -> socket.socket:
