@@ -1,1 +1,1 @@
-"""The pages that show an answer and open its figures."""
+"""The pages of one run: its steps, its answer, and the trace of each figure."""

@@ -1,0 +1,143 @@
+"""One level of a trace, as its page shows it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from django.http import Http404, HttpRequest
+
+from agent.answer.formats import display, rounded
+from agent.engine.engine import Engine
+from agent.engine.records import Cell, Fetch, Precision, Result, ResultColumn, to_json
+from agent.engine.trace import Trace
+from agent.engine.working import Working
+from apps.answers.cells import Shown
+from apps.answers.records import RecordTable, record_tables
+from apps.site.paging import Page, page_of
+from connectors.core.tables import Unit
+
+TERMS_A_PAGE = 20
+_PRECISIONS = {
+    Precision.ROUNDED: "A quotient, rounded once at 18 places.",
+    Precision.DRIFTED: "Made from rounded quotients, so its last places may be off.",
+    Precision.APPROXIMATE: "Approximate.",
+}
+
+
+@dataclass(frozen=True)
+class Level:
+    above: list[Shown]
+    label: str
+    working: Working
+    precision: str
+    terms: list[tuple[str, Shown]]
+    terms_page: Page
+    others: Shown | None
+    """What the terms on a sum's other pages come to, so that each page foots."""
+    total: Shown | None
+    tables: list[RecordTable]
+    records_page: Page
+    fetches: list[Fetch]
+
+    @property
+    def display(self) -> str:
+        return display(self.working.cell, self.working.unit)
+
+    @property
+    def exact(self) -> str:
+        value = to_json(self.working.cell.value)
+        return "NULL" if value is None else str(value)
+
+    @property
+    def other_count(self) -> int:
+        return self.terms_page.count - self.terms_page.size
+
+
+def open_level(request: HttpRequest, engine: Engine, result: Result, row: int, column: ResultColumn) -> Level:
+    """The level that `?path=2.0` names: the first part of the cell's third part."""
+    path = _path(request.GET.get("path", ""))
+
+    def address(steps: Sequence[int]) -> str:
+        return f"{request.path}?path={'.'.join(map(str, steps))}" if steps else request.path
+
+    with engine.trace(result, row, column.name) as top:
+        trace, label, above = top, _cell_label(engine, result, row, column), []
+        for depth, index in enumerate(path):
+            above.append(Shown(label, address(path[:depth])))
+            trace, label = _descend(trace, index)
+
+        terms_page = page_of(request, "terms", trace.working(limit=0).part_count, TERMS_A_PAGE)
+        working = trace.working(terms_page.offset, TERMS_A_PAGE)
+        records_page = page_of(request, "records", trace.record_count())
+        tables = record_tables(trace.records(records_page.offset, records_page.size), engine.time_zone)
+
+    texts = [_exact(part.cell, part.unit) for part in working.parts]
+    others = total = None
+    if working.kind == "sum" and working.parts:
+        texts = _aligned([*texts, _exact(_rest(working), working.unit), _exact(working.cell, working.unit)])
+        total, others = Shown(texts.pop()), Shown(texts.pop())
+    return Level(
+        above,
+        label,
+        working,
+        precision="" if path else _PRECISIONS.get(column.precision, ""),
+        terms=[
+            (part.label, Shown(text, address([*path, part.index])))
+            for part, text in zip(working.parts, texts, strict=True)
+        ],
+        terms_page=terms_page,
+        others=others if terms_page.size < terms_page.count else None,
+        total=total,
+        tables=tables,
+        records_page=records_page,
+        fetches=engine.fetches_beneath(working.result),
+    )
+
+
+def _path(text: str) -> list[int]:
+    if not re.fullmatch(r"([0-9]{1,12}(\.[0-9]{1,12}){0,63})?", text):
+        raise Http404
+    return [int(index) for index in text.split(".") if index]
+
+
+def _descend(trace: Trace, index: int) -> tuple[Trace, str]:
+    parts = trace.working(index, 1).parts
+    if not parts:
+        raise Http404
+    return trace.open(parts[0].index), parts[0].label
+
+
+def _cell_label(engine: Engine, result: Result, row: int, column: ResultColumn) -> str:
+    """The cell's place, with the keys that tell its row from the others."""
+    name = f"{result.name}.{column.name}"
+    if result.row_count == 1:
+        return name
+    cells = engine.rows(result, row)[-1]
+    keys = [c for c in result.columns if not c.type.numeric or c.unit is Unit.LABEL]
+    return f"{name} for {', '.join(display(cells[c.name], c.unit) for c in keys[:2]) or f'row {row}'}"
+
+
+def _exact(cell: Cell, unit: Unit) -> str:
+    return display(cell, unit, exact=True, accounting=True)
+
+
+def _rest(working: Working) -> Cell:
+    total, *terms = _numbers([working.cell, *(part.cell for part in working.parts)])
+    places = max(-int(number.as_tuple().exponent) for number in (total, *terms))
+    # Fractions, as Decimal arithmetic keeps only 28 digits.
+    return Cell(rounded(Fraction(total) - sum(map(Fraction, terms)), max(places, 0)), working.cell.currency)
+
+
+def _numbers(cells: Iterable[Cell]) -> list[Decimal]:
+    return [Decimal(cell.value if isinstance(cell.value, int | Decimal) else 0) for cell in cells]
+
+
+def _aligned(texts: Sequence[str]) -> list[str]:
+    """Pad with zeros to one precision, so that a column's decimal points line up."""
+    number = re.compile(r"(\d[\d,]*)\.?(\d*)")
+    places = max((len(found[2]) for text in texts if (found := number.search(text))), default=0)
+    if not places:
+        return list(texts)
+    return [number.sub(lambda found: f"{found[1]}.{found[2]:0<{places}}", text, 1) for text in texts]

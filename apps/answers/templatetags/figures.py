@@ -1,0 +1,59 @@
+"""Draws an answer's text and numbers. All text passes through `format_html`, which escapes it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from agent.answer.document import Line, Span
+from agent.engine.records import BY_MODEL, BY_PERSON, Result
+from apps.answers.cells import Shown
+
+register = template.Library()
+
+_STYLES = {
+    "plain": "{}",
+    "strong": "<strong>{}</strong>",
+    "emphasis": "<em>{}</em>",
+    "code": "<code>{}</code>",
+    "assumption": '<span class="assumption" title="As asked: this did not come from the data">{}</span>',
+}
+
+
+@register.simple_tag(takes_context=True)
+def line(context: template.Context, spans: Line, hang: bool = False) -> SafeString:
+    def draw(span: Span) -> SafeString:
+        if span.figure is None:
+            return format_html(_STYLES[span.style], span.text)
+        url = reverse("figure", args=[context["run"].id, span.figure])
+        number = Shown(span.text, url, context["figures"][span.figure].warnings)
+        return format_html(_STYLES[span.style], shown(number, hang))
+
+    return format_html_join("", "{}", ((draw(span),) for span in spans))
+
+
+@register.simple_tag
+def shown(value: Shown, hang: bool = True) -> SafeString:
+    text = format_html("{}", value.text)
+    if hang and value.text.startswith("(") and value.text.endswith(")"):
+        text = format_html('{}<span class="hung">)</span>', value.text[:-1])
+    if value.url is None:
+        return text
+    if value.warnings:
+        link = '<a class="figure warned" href="{}" title="{}" data-trace>{}</a>'
+        return format_html(link, value.url, " ".join(value.warnings), text)
+    return format_html('<a class="figure" href="{}" data-trace>{}</a>', value.url, text)
+
+
+@register.simple_tag
+def author(result: Result) -> str:
+    known = {BY_MODEL: "the model", BY_PERSON: "a person"}
+    return known.get(result.made_by) or format_html("the blueprint <code>{}</code>", result.made_by)
+
+
+@register.filter
+def beside(first: Iterable[Any], second: Iterable[Any]) -> list[tuple[Any, Any]]:
+    return list(zip(first, second, strict=True))

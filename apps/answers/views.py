@@ -1,0 +1,115 @@
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from agent.engine.engine import Engine
+from agent.engine.records import Result, ResultColumn
+from agent.errors import Refused
+from agent.events import Answered, Failed, StretchOpened
+from apps.accounts.access import MemberRequest
+from apps.answers.blocks import blocks_of
+from apps.answers.cells import check_cells, shown_row
+from apps.answers.levels import open_level
+from apps.answers.steps import steps_of
+from apps.runs.access import run_or_404
+from apps.runs.models import Run
+from apps.runs.services import answer_of, engine_for, events_of
+from apps.site.paging import page_of
+
+
+@require_safe
+def run(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    found = run_or_404(request.member, run_id)
+    events = events_of(found)
+    steps = steps_of(events, under_way=not found.finished)
+    page: dict[str, object] = {
+        "section": "history",
+        "run": found,
+        "steps": steps,
+        "calling": steps and steps[-1].state == "pending",
+        "model": next((event.model for event in events if isinstance(event, StretchOpened)), None),
+    }
+    if not found.finished:
+        return render(request, "runs/run.html", page)
+
+    engine = engine_for(found)
+    form = reverse("blueprint", args=[found.blueprint]) if found.blueprint else reverse("ask")
+    page["again"] = f"{form}?from={found.id}"
+    page["results"] = [engine.results.latest(name) for name in engine.results.names()]
+    for event in events:
+        if isinstance(event, Failed):
+            page["failure"] = event.reason
+        elif isinstance(event, Answered):
+            page["answer"] = answer = event.answer
+            page["figures"] = {figure.id: figure for figure in answer.figures}
+            page["blocks"] = blocks_of(answer, engine)
+            page["checks"] = [(check, check_cells(found, engine, check)) for check in answer.checks]
+    return render(request, "runs/run.html", page)
+
+
+@require_safe
+def figure(request: MemberRequest, run_id: UUID, figure_id: str) -> HttpResponse:
+    found = run_or_404(request.member, run_id)
+    answer = answer_of(found)
+    cited = answer.figure(figure_id) if answer else None
+    if cited is None:
+        raise Http404
+    engine = engine_for(found)
+    held = engine.results.get(cited.result_id)
+    column = held.column(cited.column)
+    assert column is not None
+    return _trace(request, found, engine, held, cited.row, column, cited.warnings)
+
+
+@require_safe
+def cell(request: MemberRequest, run_id: UUID, result_id: UUID, row: int, column: int) -> HttpResponse:
+    found = run_or_404(request.member, run_id)
+    engine = engine_for(found)
+    held = _result_or_404(engine, result_id)
+    if not (1 <= row <= held.row_count and 1 <= column <= len(held.columns)):
+        raise Http404
+    chosen = held.columns[column - 1]
+    return _trace(request, found, engine, held, row, chosen, chosen.warnings)
+
+
+@require_safe
+def result(request: MemberRequest, run_id: UUID, result_id: UUID) -> HttpResponse:
+    found = run_or_404(request.member, run_id)
+    engine = engine_for(found)
+    held = _result_or_404(engine, result_id)
+    page = page_of(request, "page", held.row_count)
+    shown: dict[str, object] = {"section": "history", "run": found, "result": held, "page": page}
+    try:
+        rows = enumerate(engine.rows(held, page.last)[page.offset :], page.first)
+        shown["rows"] = [shown_row(found, held, number, row).values() for number, row in rows]
+    except Refused as refusal:
+        shown["problem"] = str(refusal)
+    return render(request, "answers/result.html", shown | {"fetches": engine.fetches_beneath(held)})
+
+
+def _trace(
+    request: MemberRequest,
+    run: Run,
+    engine: Engine,
+    result: Result,
+    row: int,
+    column: ResultColumn,
+    warnings: Sequence[str],
+) -> HttpResponse:
+    page: dict[str, object] = {"section": "history", "run": run, "result": result, "warnings": warnings}
+    try:
+        page["level"] = open_level(request, engine, result, row, column)
+    except Refused as refusal:
+        page["problem"] = str(refusal)
+    return render(request, "answers/trace.html", page)
+
+
+def _result_or_404(engine: Engine, id: UUID) -> Result:
+    try:
+        return engine.results.get(str(id))
+    except Refused:
+        raise Http404 from None

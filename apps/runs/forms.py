@@ -1,0 +1,41 @@
+from typing import Any
+
+from django import forms
+
+from agent.blueprints.blueprint import Blueprint
+from apps.accounts.models import Workspace
+from apps.runs.services import LONGEST_QUESTION
+from apps.site.schema_form import SchemaForm
+from apps.sources.listing import listed
+from apps.sources.services import browse
+
+
+class QuestionForm(forms.Form):
+    question = forms.CharField(
+        max_length=LONGEST_QUESTION,
+        error_messages={"required": "Type a question first."},
+        widget=forms.Textarea(
+            {"id": "question", "rows": 2, "placeholder": "Ask about revenue, costs, customers or a file"}
+        ),
+    )
+
+
+class BlueprintForm(SchemaForm):
+    def __init__(self, blueprint: Blueprint, workspace: Workspace, *args: Any, **options: Any) -> None:
+        super().__init__(blueprint.parameters, *args, **options)
+        engine = browse(workspace)
+        sources = {name: listed(engine, name) for name in engine.sources}
+        self.unreadable = [
+            f"The source {name} is not offered. {source.problem}"
+            for name, source in sources.items()
+            if source.problem
+        ]
+        self.lacking: list[str] = []
+        for key, table in blueprint.reads.items():
+            choices = [(name, name) for name, source in sources.items() if source.has(table)]
+            plain = self.fields[key]
+            self.fields[key] = forms.ChoiceField(
+                choices=choices, label=plain.label, help_text=plain.help_text
+            )
+            if not choices:
+                self.lacking.append(table)

@@ -1,0 +1,86 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.text import Truncator
+from django.views.decorators.http import require_http_methods, require_safe
+
+from agent.blueprints import registry as blueprints
+from agent.errors import Refused
+from apps.accounts.access import MemberRequest
+from apps.demo.suggestions import suggestions
+from apps.runs import services
+from apps.runs.access import run_or_404, runs_for
+from apps.runs.forms import BlueprintForm, QuestionForm
+from apps.runs.models import Run
+from apps.site.paging import page_of
+
+RECENT = 6
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def ask(request: MemberRequest) -> HttpResponse:
+    workspace, earlier = request.member.workspace, _asked_before(request)
+    form = QuestionForm(request.POST or None, initial={"question": earlier.question if earlier else ""})
+    if form.is_valid():
+        try:
+            return _put_question(request, form.cleaned_data["question"])
+        except Refused as refusal:
+            form.add_error("question", str(refusal))
+    page = {
+        "section": "ask",
+        "form": form,
+        "has_sources": workspace.sources.exists(),
+        "model_configured": services.model_configured(),
+        "suggestions": suggestions(timezone.localdate()) if workspace.is_demo else (),
+        "blueprints": blueprints.BLUEPRINTS.values(),
+        "runs": runs_for(request.member)[:RECENT],
+    }
+    return render(request, "runs/ask.html", page)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def blueprint(request: MemberRequest, name: str) -> HttpResponse:
+    if name not in blueprints.BLUEPRINTS:
+        raise Http404
+    chosen, earlier = blueprints.get(name), _asked_before(request)
+    initial = earlier.parameters if earlier else {}
+    form = BlueprintForm(chosen, request.member.workspace, request.POST or None, initial=initial)
+    if form.is_valid():
+        try:
+            return redirect(services.ask_blueprint(request.member, name, form.given))
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "runs/blueprint.html", {"section": "ask", "blueprint": chosen, "form": form})
+
+
+@require_safe
+def history(request: MemberRequest) -> HttpResponse:
+    runs = runs_for(request.member)
+    page = page_of(request, "page", runs.count())
+    shown = {"section": "history", "runs": runs[page.offset : page.last], "page": page}
+    return render(request, "runs/history.html", shown)
+
+
+def _put_question(request: MemberRequest, question: str) -> HttpResponse:
+    if services.model_configured():
+        return redirect(services.ask(request.member, question))
+    remedy = "To ask anything, set ANTHROPIC_API_KEY and start Tieout again."
+    fitting = blueprints.search(question)
+    if not fitting:
+        raise Refused(f"No model was used, and no blueprint fits that question. Choose one below. {remedy}")
+    asked = Truncator(question).chars(120)
+    messages.info(request, f"No model was used. This blueprint is the nearest to “{asked}”. {remedy}")
+    return redirect("blueprint", fitting[0].name)
+
+
+def _asked_before(request: MemberRequest) -> Run | None:
+    """The run that a form starts from. Named by id, so that no question lands in an access log."""
+    if "from" not in request.GET:
+        return None
+    try:
+        return run_or_404(request.member, UUID(request.GET["from"]))
+    except ValueError:
+        raise Http404 from None

@@ -1,0 +1,14 @@
+"""Every route needs a member unless its view is marked `login_not_required`."""
+
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("apps.accounts.urls")),
+    path("", include("apps.runs.urls")),
+    path("demo/", include("apps.demo.urls")),
+    path("runs/<uuid:run_id>/", include("apps.answers.urls")),
+    path("runs/<uuid:run_id>/", include("apps.exports.urls")),
+    path("sources/", include("apps.sources.urls")),
+]
+
+handler500 = "apps.site.pages.server_error"
