@@ -17,7 +17,7 @@ class SignInForm(AuthenticationForm):
             raise ValidationError("This account belongs to no workspace.")
 
 
-class ClaimForm(BaseUserCreationForm[User]):
+class ClaimForm(BaseUserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["username"]
