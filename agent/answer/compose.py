@@ -1,0 +1,186 @@
+"""Markdown with references, to a checked answer."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from agent.answer import charts, markup, notes, references, tables, terminal
+from agent.answer.cells import Cells
+from agent.answer.citations import Citations
+from agent.answer.document import Answer, Block, Check, Grid, GridRow, Heading, Line, Prose, Span
+from agent.answer.grounds import Grounds
+from agent.answer.lines import Lines
+from agent.answer.markup import DraftLine, DraftProse, DraftTable, Slot, literal, printable
+from agent.answer.references import Call, ChartCall, Reference, TableCall
+from agent.answer.typed import TypedNumbers
+from agent.engine.engine import Engine
+from agent.errors import Refused
+
+__all__ = ["compose", "literal"]
+
+MAX_CHARACTERS = 20_000
+MAX_REFERENCES = 500
+MAX_FIGURES = 5_000
+_MOST_PROBLEMS_LISTED = 30
+
+
+def compose(
+    markdown: str,
+    engine: Engine,
+    *,
+    question: str = "",
+    checks: Sequence[Check] = (),
+    notices: Sequence[str] = (),
+    by_model: bool = True,
+) -> Answer:
+    """Raises `Refused` with every problem at once. A blueprint's wording is not `by_model`."""
+    if len(markdown) > MAX_CHARACTERS:
+        raise Refused(
+            f"An answer has at most {MAX_CHARACTERS:,} characters. Shorten it; put rows in a table."
+        )
+    draft = markup.read(markdown)
+    if len(draft.sources) > MAX_REFERENCES:
+        raise Refused(
+            f"An answer has at most {MAX_REFERENCES} references. Show rows with {{{{table name}}}}."
+        )
+    problems = list(draft.problems)
+    citations = Citations(engine)
+    calls = _calls(draft.sources, citations, problems)
+    grounds = Grounds(citations, question, _positions(calls))
+    cells = Cells(citations, TypedNumbers(grounds), by_model)
+
+    blocks: list[Block] = []
+    writer = _Writer(Lines(cells, calls, problems))
+    for block in (block for drafted in draft.blocks for block in writer.blocks(drafted)):
+        blocks.append(block)
+        if len(citations.figures) > MAX_FIGURES:
+            raise Refused(f"An answer has at most {MAX_FIGURES:,} figures. Show fewer rows or columns.")
+    if problems:
+        raise Refused(_listed(problems))
+    if not blocks:
+        raise Refused("The answer is empty. Say what was found, or that these sources cannot tell.")
+
+    above = _distinct([*notices, *notes.failures(checks, engine)])
+    below = _distinct(list(notes.notes(citations, cells.assumptions, checks)))
+    return Answer(
+        markdown=markdown,
+        text=terminal.text(above, blocks, citations.figures, below),
+        blocks=tuple(blocks),
+        figures=tuple(citations.figures),
+        results={name: result.id for name, result in citations.results.items()},
+        checks=tuple(checks),
+        notices=above,
+        notes=below,
+    )
+
+
+def _calls(sources: Sequence[str], citations: Citations, problems: list[str]) -> dict[str, Call]:
+    """Reads every reference before any is shown, as any cited result may give grounds for a typed word."""
+    calls = {}
+    for source in dict.fromkeys(sources):
+        try:
+            calls[source] = call = references.parse(source)
+        except Refused as refusal:
+            problems.append(f"{Slot(source)}: {refusal}")
+            continue
+        # A missing result is reported where it is cited.
+        with suppress(Refused):
+            citations.result(call.address.result if isinstance(call, Reference) else call.result)
+            if isinstance(call, Reference) and call.other:
+                citations.result(call.other.result)
+    return calls
+
+
+def _positions(calls: Mapping[str, Call]) -> Iterator[int]:
+    for call in calls.values():
+        if isinstance(call, Reference):
+            yield call.address.position or 1
+        elif not isinstance(call, ChartCall) and call.limit:
+            yield call.limit
+
+
+class _Writer:
+    def __init__(self, lines: Lines) -> None:
+        self.lines = lines
+        self.numbered = 0
+        """The highest number that an item or a heading has had."""
+
+    def blocks(self, drafted: DraftProse | DraftTable) -> Iterator[Block]:
+        if isinstance(drafted, DraftTable):
+            yield self._grid(drafted)
+            return
+        if drafted.number is not None and not self._counts_on(drafted.number) and self.lines.cells.by_model:
+            self.lines.problems.append(f"A list is numbered from {drafted.number}. Number it from 1.")
+        words: list[Span | Slot] = []
+        for piece in drafted.line:
+            call = self.lines.calls.get(piece.source) if isinstance(piece, Slot) else None
+            if not isinstance(piece, Slot) or not isinstance(call, TableCall | ChartCall):
+                words.append(piece)
+                continue
+            yield from self._prose(drafted, words)
+            drafted, words = DraftProse(()), []
+            with self.lines.noting(piece):
+                yield (
+                    tables.grid(self.lines, call)
+                    if isinstance(call, TableCall)
+                    else charts.chart(self.lines, call)
+                )
+        yield from self._prose(drafted, words)
+
+    def _prose(self, drafted: DraftProse, words: DraftLine) -> Iterator[Prose]:
+        if spans := _trimmed(self.lines.write(words, numbering=self._numbering(words))):
+            yield Prose(spans, drafted.role, drafted.depth, drafted.number)
+
+    def _numbering(self, words: DraftLine) -> int:
+        """The length of a "2." that opens a heading or a bold paragraph."""
+        found = re.match(r"(\d\d?)[.)] ", words[0].text) if words and isinstance(words[0], Span) else None
+        return found.end() if found and self._counts_on(int(found[1])) else 0
+
+    def _counts_on(self, number: int) -> bool:
+        if number > self.numbered + 1:
+            return False
+        self.numbered = max(self.numbered, number)
+        return True
+
+    def _grid(self, table: DraftTable) -> Grid:
+        titles, *body = table.rows
+        if len(body) > tables.MAX_TABLE_ROWS or len(titles) > tables.MAX_TABLE_COLUMNS:
+            raise Refused(
+                f"A table has at most {tables.MAX_TABLE_ROWS} rows and {tables.MAX_TABLE_COLUMNS} columns."
+            )
+        headings = [self.lines.write(title) for title in titles]
+        ranked = len(body) > 1 and all(list(row[0]) == [Span(str(n))] for n, row in enumerate(body, 1))
+        rows = [
+            tuple(
+                self.lines.write(cell, numbering=len(str(number)) if ranked and cell is row[0] else 0)
+                for cell in row
+            )
+            for number, row in enumerate(body, 1)
+        ]
+        numeric = [
+            any(row[index] for row in rows)
+            and sum(len(row[index]) == 1 and bool(row[index][0].figure) for row in rows) * 2 >= len(rows)
+            for index in range(len(titles))
+        ]
+        return Grid(tuple(map(Heading, headings, numeric)), tuple(map(GridRow, rows)))
+
+
+def _trimmed(line: Line) -> Line:
+    spans = list(line)
+    if spans:
+        spans[0] = replace(spans[0], text=spans[0].text.lstrip())
+        spans[-1] = replace(spans[-1], text=spans[-1].text.rstrip())
+    return tuple(span for span in spans if span.text)
+
+
+def _distinct(texts: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(printable, texts)))
+
+
+def _listed(problems: Sequence[str]) -> str:
+    problems = _distinct(problems)
+    lines = [f"- {problem}" for problem in problems[:_MOST_PROBLEMS_LISTED]]
+    if len(problems) > len(lines):
+        lines.append(f"- And {len(problems) - len(lines)} more.")
+    return "\n".join(["The answer cannot be shown until these are mended:", *lines])

@@ -1,0 +1,100 @@
+"""The ordinary English in which a number is not an amount, a rate or a count."""
+
+import re
+
+from agent.answer.numerals import Numeral
+
+# In a line that is being checked, these stand for a cited figure and for cited text.
+FIGURE = "\U000f0000"
+TEXT = "\U000f0001"
+
+MONTH = (
+    r"(?-i:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)\b"
+)
+YEAR = r"(?:19|20)\d\d"
+PERIOD = r"(?:day|week|month|quarter|year|hour|period)s?\b"
+RECORD = (
+    r"(?:customer|client|account|invoice|subscription|subscriber|payment|charge|refund|payout|record|row|line"
+    r"|deal|seat|user|order|transaction|department|vendor|supplier|bill|item|unit|employee|contract|logo"
+    r"|journal|dispute|cancellation|product|licen[cs]e|upgrade|downgrade|ticket|sale|duplicate|exception)"
+)
+_QUALIFIER = (
+    r"(?:(?:new|more|fewer|other|large|small|big|open|active|unpaid|overdue|paying|lost|such|\w+ed) )"
+)
+COUNTED = rf" {_QUALIFIER}{{0,2}}(?:{RECORD}s|people|entries|companies)\b"
+RISING = r"rose|risen|rises?|rising|grew|grown|grows?|growing|increas(?:e[ds]?|ing)|climb(?:ed|s)?|jump(?:ed|s)?|surged|gained|expanded"  # noqa: E501
+FALLING = r"fell|fallen|falls?|falling|drop(?:ped|s)?|declin(?:e[ds]?|ing)|decreas(?:e[ds]?|ing)|shr[aiu]nks?|slipped|dipped|contracted|plunged"  # noqa: E501
+ROUGHLY = (
+    r"(?:(?:about|around|roughly|nearly|almost|approximately|just|only|some|exactly|another|a further) )?"
+)
+# What comes before an amount that is stated as a fact.
+STATING = (
+    rf"\b(?:was|were|is|are|totall?(?:ed|s)|reached|hit|came to|comes to|amount(?:ed|s) to|(?:stood|stands|closed|ended) at"  # noqa: E501
+    rf"|(?:{RISING}|{FALLING}|up|down)(?: by| to)?) {ROUGHLY}"
+)
+
+_DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
+_MONTH_NUMBER = r"(?:1[0-2]|0?[1-9])"
+_CLOCK = r"(?:2[0-4]|[01]?\d):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?"
+_UNTIL = r"(?: ?[-–] ?| to | and | through )"
+
+_PHRASES = (
+    # Dates and times
+    rf"{YEAR}[-/.](?:1[0-2]|0[1-9])[-/.]{_DAY}(?:[T ]{_CLOCK})?",
+    rf"{YEAR}[-/](?:1[0-2]|0[1-9])|{_MONTH_NUMBER}/{YEAR}",
+    rf"{_DAY}(?P<mark>[-/.]){_DAY}(?P=mark){YEAR}|{_DAY}/{_DAY}/\d\d",
+    rf"(?:{_DAY}{_UNTIL})?{_DAY}(?: of)?[ -]{MONTH}(?:\.?,? {YEAR}(?!{COUNTED})|-{YEAR}|-\d\d)?",
+    rf"{MONTH}\.? {_DAY}(?:{_UNTIL}{_DAY})?(?:,? {YEAR})?(?!{COUNTED})",
+    rf"(?:on|the) {MONTH}\.? {_DAY}",
+    rf"{MONTH}(?:\.? {YEAR}|-{YEAR}|(?:-| ?['’])\d\d)",
+    rf"{_CLOCK}|(?:1[0-2]|[1-9]) ?[ap]m",
+    # Periods
+    rf"(?:FY|CY)[ -]?['’]?(?:{YEAR}|\d\d)(?:[-–/](?:{YEAR}|\d\d))?(?:-?(?:Q[1-4]|H[12]))?",
+    rf"(?:Q[1-4]|H[12]|[1-4]Q|[12]H)(?:[ /-]?(?:FY ?)?{YEAR}|(?:FY| ?['’]|-)?\d\d)?",
+    rf"{YEAR}[ -]?(?:Q[1-4]|H[12]|W[0-5]\d|[MP][01]\d)|{YEAR}[-–/]\d\d|{YEAR}[ABEF]",
+    r"(?:4-4-5|4-5-4|5-4-4|30/360|act(?:ual)?/36[05]|24/7)",
+    # Ordinals
+    r"\d{1,3}(?:st|nd|rd|th)|(?:twenty|thirty|ninety)-(?:first|second|third|(?:four|fif|six|seven|eigh|nin)th)",
+    # Names in finance
+    r"10-[KQ]|8-K|401\(?k\)?|W-[29]|1099s?(?= forms?)|Big Four|SOC [12]|(?-i:[A-Z]2[A-Z])|(?:two|three)-way",
+    r"net[ -](?:7|10|14|15|30|45|60|90)(?= terms| days|[.,;)]|$)",
+    # Idioms
+    r"(?:first|second|1st|2nd|back|latter|each|this|last|next|prior|same)[ -]half|half[ -](?:year|month)\w*",
+    r"(?:both|the two) halves|half (?:away from zero|even|up)|(?:half|part)[ -]way",
+    r"double[ -](?:count|entr|check|bill|charg|book|pay|paid|post|declin)\w*|doubled up",
+    r"(?:count|bill|charg|book|post|record|enter|invoic|appear|list|includ|add|import)\w*(?: \w+){0,2} twice",
+    r"paid twice|twice (?:a (?:day|week|month|year)|monthly|yearly)",
+    r"non-?zero|zero[ -](?:rated|based|decimal|valued?|amount|balances?|dollar|priced?|budget|sum)",
+    r"(?:not|never|as|than|above|below|from|by|near) zero|floor(?:ed)? at zero",
+    r"(?:no|any|each|every) one|one-(?:off|time)|one[ -](?:to|for|by)[ -]one",
+    rf"one (?:{RECORD}|entry) (?:per|for each|each|at a time|a {PERIOD}|to another|from another)",
+    r"(?:these|those|the|the other) two(?= (?:are|were|do|did|agree|differ|match|can|cannot|should|together)\b|[.,;:]|$)",  # noqa: E501
+    r"(?:two|three|four|five) (?:\w+ )?(?:things|reasons|ways|caveats|sources|files|systems|tables|sides"
+    r"|methods|steps|questions|factors|drivers|explanations|parts|views|measures|definitions|figures|totals"
+    r"|columns|checks|possibilities|options|notes|effects|causes|dates|sheets|assumptions|cautions|limits)",
+    r"(?:two|three|four) points (?:to|stand|need|matter|are)",
+    r"(?:\d\d?|two|three|four|six|eleven|twelve) (?:decimals|decimal places)",
+)
+_ORDINARY = [re.compile(rf"(?<![^\W_])(?:{phrase})(?![^\W_])", re.IGNORECASE) for phrase in _PHRASES]
+
+
+def ordinary(text: str) -> list[tuple[int, int]]:
+    """Where a text has a date, a period, an ordinal or an idiom."""
+    return [found.span() for pattern in _ORDINARY for found in pattern.finditer(text)]
+
+
+class Setting:
+    """A number among its neighbours."""
+
+    _REACH = 80
+
+    def __init__(self, text: str, numeral: Numeral) -> None:
+        self.before = text[max(0, numeral.start - self._REACH) : numeral.start]
+        self.after = text[numeral.end : numeral.end + self._REACH]
+
+    def follows(self, pattern: str) -> bool:
+        return bool(re.search(f"(?:{pattern})$", self.before, re.IGNORECASE))
+
+    def precedes(self, pattern: str) -> bool:
+        return bool(re.match(pattern, self.after, re.IGNORECASE))

@@ -1,0 +1,181 @@
+"""What the cited results and their SQL give an answer grounds to say."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+
+import sqlglot
+from sqlglot import exp
+
+from agent.answer.citations import Citations, with_inputs
+from agent.engine.records import BY_MODEL, BY_PERSON, Result, ResultColumn
+from connectors.core.tables import Type
+
+# Where a number chooses rows rather than making a value.
+_CHOOSING = (exp.Predicate, exp.Limit, exp.Fetch, exp.Interval, exp.Values, exp.WindowSpec, exp.Ntile)
+_CONDITIONS = (exp.Predicate, exp.Where, exp.Having, exp.Qualify, exp.Order)
+# These hand a source's text on with its digits as they were.
+_KEEPING_TEXT = (
+    *(exp.Column, exp.Identifier, exp.Alias, exp.Star, exp.Paren, exp.Null, exp.Boolean, exp.Literal),
+    *(exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Upper, exp.Lower, exp.Trim, exp.Connector),
+    *(exp.Sum, exp.Count, exp.Avg, exp.Min, exp.Max, exp.Abs, exp.Round, exp.Greatest, exp.Least),
+    *(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Lag, exp.Lead, exp.ArgMax, exp.ArgMin, exp.AnyValue),
+    *(exp.DateTrunc, exp.TimestampTrunc, exp.DateDiff, exp.Extract, exp.Year, exp.Quarter, exp.Month),
+)
+
+
+class Grounds:
+    def __init__(self, citations: Citations, question: str, positions: Iterable[int] = ()) -> None:
+        self.citations = citations
+        self.question = question
+        self._cited = list(citations.results.values())
+        self._positions = set(map(Fraction, positions))
+        self._trees: dict[str, exp.Expr] = {}
+        self._typed: dict[str, bool] = {}
+        self._texts: dict[tuple[str, str], tuple[Iterator[str], set[str]]] = {}
+
+    @cached_property
+    def numbers(self) -> set[Fraction]:
+        """Every number in the SQL."""
+        return {number for number, _ in self._literals}
+
+    @cached_property
+    def edges(self) -> set[Fraction]:
+        """The numbers by which the SQL chooses rows: thresholds, band edges, limits and intervals."""
+        return {number for number, chooses in self._literals if chooses}
+
+    @cached_property
+    def ranks(self) -> set[Fraction]:
+        """How many rows a "top" may have."""
+        return self.edges | self._positions
+
+    def mentions(self, word: str) -> bool:
+        """Whether a year or an id occurs in the question, the SQL or the cited rows."""
+        pattern = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
+        if word.isdigit():
+            pattern = re.compile(rf"(?<!\d){word}(?!\d)")
+        return any(pattern.search(text) for text in [self._written, *self._labels.values()])
+
+    def names(self, words: str, whole: bool = False) -> bool:
+        """Whether the words are a source's own, in a cited row or in the name that the SQL looked for."""
+        edges = ("(?m)^", "$") if whole else (r"(?<![\w$€£])(?<!\d[.,])", r"(?!\w|[.,]\d)")
+        pattern = re.compile(re.escape(words).join(edges))
+        return bool(pattern.search(self._sought)) or any(
+            pattern.search(labels) and self.from_source(result, column, words)
+            for (result, column), labels in self._columns()
+            if column.type is Type.TEXT
+        )
+
+    def is_source_column(self, name: str) -> bool:
+        return any(
+            column.name == name
+            for result in self._beneath(self._cited)
+            for table in result.recipe.tables.values()
+            for column in table.columns
+        )
+
+    def may_be_typed(self, result: Result) -> bool:
+        """Whether any SQL beneath the result, other than a blueprint's, makes text of its own."""
+        if result.id not in self._typed:
+            self._typed[result.id] = any(map(self._makes_text, self._beneath([result])))
+        return self._typed[result.id]
+
+    def from_source(self, result: Result, column: ResultColumn, words: str) -> bool:
+        """Whether words in a text column came from a source or a blueprint, and not from typed SQL."""
+        if not self.may_be_typed(result):
+            return True
+        if not column.from_evidence:
+            return False
+        if (key := (result.id, column.name)) not in self._texts:
+            self._texts[key] = self._source_texts(result, column), set()
+        unread, read = self._texts[key]
+        pattern = re.compile(rf"(?<!\d){re.escape(words)}(?!\d)", re.IGNORECASE)
+        if any(pattern.search(text) for text in read):
+            return True
+        for text in unread:
+            read.add(text)
+            if pattern.search(text):
+                return True
+        return False
+
+    def _source_texts(self, result: Result, column: ResultColumn) -> Iterator[str]:
+        for record in self.citations.engine.records_beneath(result, [column.name]):
+            for name in record.used:
+                yield self.citations.label(record.values[name])
+
+    def _makes_text(self, result: Result) -> bool:
+        if result.made_by not in (BY_MODEL, BY_PERSON):
+            return False
+        for node in self._tree(result).walk():
+            if isinstance(node, exp.Literal):
+                makes = node.is_string and bool(node.name.strip())
+            elif isinstance(node, exp.Cast):
+                makes = node.to.is_type(*exp.DataType.TEXT_TYPES)
+            else:
+                makes = isinstance(
+                    node, exp.Func | exp.DPipe | exp.Placeholder | exp.RawString | exp.ByteString
+                )
+                makes = makes and not isinstance(node, _KEEPING_TEXT)
+            if makes and not isinstance(node.find_ancestor(exp.Select, *_CONDITIONS), _CONDITIONS):
+                return True
+        return False
+
+    def _beneath(self, results: Iterable[Result]) -> list[Result]:
+        return with_inputs(self.citations.engine, results)
+
+    def _tree(self, result: Result) -> exp.Expr:
+        if result.id not in self._trees:
+            self._trees[result.id] = sqlglot.parse_one(result.recipe.sql, dialect="duckdb")
+        return self._trees[result.id]
+
+    @cached_property
+    def _literals(self) -> list[tuple[Fraction, bool]]:
+        found = []
+        for result in self._beneath(self._cited):
+            texts = [(parameter.text or "", True) for parameter in result.recipe.parameters.values()]
+            for literal in self._tree(result).find_all(exp.Literal):
+                chooses = isinstance(literal.find_ancestor(exp.Select, *_CHOOSING), _CHOOSING)
+                texts.append((literal.name, chooses))
+            for text, chooses in texts:
+                with suppress(ValueError):
+                    if re.fullmatch(r"-?[\d._]{1,60}(?:e\d)?", text):
+                        found.append((abs(Fraction(text)), chooses))
+        return found
+
+    @cached_property
+    def _sought(self) -> str:
+        return "\n".join(
+            literal.name
+            for result in self._beneath(self._cited)
+            for literal in self._tree(result).find_all(exp.Literal)
+            if isinstance(literal.parent, exp.EQ | exp.In)
+            and not isinstance(literal.parent.parent, exp.Not)
+            and any(character.isupper() for character in literal.name)
+        )
+
+    @cached_property
+    def _written(self) -> str:
+        texts = [self.question, *self.citations.engine.sources]
+        for result in self._beneath(self._cited):
+            texts += [result.recipe.sql, *(p.text or "" for p in result.recipe.parameters.values())]
+        return "\n".join(texts)
+
+    @cached_property
+    def _labels(self) -> dict[tuple[str, str], str]:
+        """The values of each column that is not a figure, one to a line."""
+        return {
+            (result.id, column.name): "\n".join(
+                map(self.citations.label, {row[column.name].value for row in self.citations.rows(result)})
+            )
+            for result in self._cited
+            for column in result.columns
+            if not self.citations.is_figure(result, column)
+        }
+
+    def _columns(self) -> Iterator[tuple[tuple[Result, ResultColumn], str]]:
+        for result in self._cited:
+            for column in result.columns:
+                if labels := self._labels.get((result.id, column.name)):
+                    yield (result, column), labels

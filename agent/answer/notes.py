@@ -1,0 +1,67 @@
+"""What code says above and below an answer."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from agent.answer.citations import Citations
+from agent.answer.document import Check
+from agent.answer.formats import display
+from agent.engine.engine import Engine
+from agent.engine.records import Precision
+from connectors.core.tables import Unit
+
+
+def failures(checks: Sequence[Check], engine: Engine) -> Iterator[str]:
+    for check in checks:
+        if not check.passed:
+            result = engine.results.get(check.result_id)
+            units = {column.name: column.unit for column in result.columns}
+            shown = {name: display(cell, units[name]) for name, cell in engine.rows(result, 1)[0].items()}
+            yield (
+                f"A check did not hold: {check.name.rstrip('.')}. Expected {shown['expected']} and found "
+                f"{shown['found']}, a difference of {shown['difference']}."
+            )
+
+
+def notes(citations: Citations, assumptions: Sequence[str], checks: Sequence[Check]) -> Iterator[str]:
+    for _, column in citations.columns.values():
+        yield from column.warnings
+    for result in citations.results.values():
+        of_columns = {warning for column in result.columns for warning in column.warnings}
+        yield from (warning for warning in result.warnings if warning not in of_columns)
+    if assumptions:
+        yield f"Assumed, as asked: {', '.join(dict.fromkeys(assumptions))}."
+    if any(f.unit is Unit.MONEY and f.value and not f.currency for f in citations.figures):
+        yield "Amounts with no symbol are in a currency that their source does not state."
+    columns = (column for _, column in citations.columns.values())
+    if approximate := dict.fromkeys(c.name for c in columns if c.precision is Precision.APPROXIMATE):
+        yield f"Approximate, as no exact value exists: {', '.join(approximate)}."
+    yield from _ages(citations)
+    if citations.results or checks:
+        yield from _agreement(checks)
+
+
+def _ages(citations: Citations) -> Iterator[str]:
+    engine = citations.engine
+    oldest: dict[str, datetime] = {}
+    for result in citations.results.values():
+        for fetch in engine.fetches_beneath(result):
+            oldest[fetch.source] = min(fetch.fetched_at, oldest.get(fetch.source, fetch.fetched_at))
+    for source, moment in oldest.items():
+        minutes = int((engine.now - moment).total_seconds()) // 60
+        age = f", {_duration(minutes)} before the question was asked" if minutes > 0 else ""
+        local = moment.astimezone(engine.time_zone)
+        yield f"Data from {source} was read on {local:%Y-%m-%d at %H:%M %Z}{age}."
+
+
+def _duration(minutes: int) -> str:
+    size, unit = next(pair for pair in ((1440, "day"), (60, "hour"), (1, "minute")) if minutes >= pair[0])
+    return f"{minutes // size} {unit}{'s' * (minutes // size > 1)}"
+
+
+def _agreement(checks: Sequence[Check]) -> Iterator[str]:
+    inner = [check.name.rstrip(".") for check in checks if check.passed and not check.independent]
+    outer = [check.name.rstrip(".") for check in checks if check.passed and check.independent]
+    if inner:
+        yield f"Checked: {'; '.join(inner)}."
+    yield f"Agreed: {'; '.join(outer)}." if outer else "Not agreed to an independent total."

@@ -1,0 +1,104 @@
+"""The words that code puts before a figure, so that they cannot disagree with it."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from agent.answer.cells import Cells, formatted
+from agent.answer.citations import Place, quoted
+from agent.answer.document import Span
+from agent.answer.formats import NOT_AVAILABLE, rounded
+from agent.answer.references import Format, ListCall
+from agent.errors import Refused
+from connectors.core.tables import Unit
+
+MAX_LISTED = 50
+
+
+def change(cells: Cells, place: Place, format: Format, *, points: bool = False) -> list[Span]:
+    size = formatted(place, replace(format, abs=True), points=points)
+    if place.number is None:
+        return [cells.figure(place, NOT_AVAILABLE)]
+    if not place.sign:
+        return [cells.figure(place, "did not change")]
+    return [Span("rose by " if place.sign > 0 else "fell by "), cells.figure(place, size)]
+
+
+def change_from(cells: Cells, now: Place, before: Place, format: Format) -> list[Span]:
+    for place in (now, before):
+        cells.vouch(place.result, place.column)
+        cells.citations.use(place.result, place.column)
+    units = {now.column.unit, before.column.unit} - {Unit.NUMBER}
+    if len(units) > 1:
+        raise Refused(f"The two cells are not of one kind: {now.column.unit} and {before.column.unit}.")
+    later, earlier = f"later.{quoted(now.column.name)}", f"earlier.{quoted(before.column.name)}"
+    # Losses are held as negatives. Going from -40 to -100, or from 0 to -100, a loss has risen.
+    if format.abs or max(now.sign, before.sign) <= 0:
+        later, earlier = f"abs({later})", f"abs({earlier})"
+    sql = (
+        f"SELECT {later} - {earlier} AS change\n"
+        f"FROM {_row(now)} AS later\nCROSS JOIN {_row(before)} AS earlier"
+    )
+    purpose = f"The change from {_name(before)} to {_name(now)}"
+    result = cells.citations.derive([now.result, before.result], "change", sql, purpose)
+    difference = cells.citations.place(result, 1, result.columns[0])
+    if now.column.unit is Unit.PERCENT:
+        difference = replace(difference, column=replace(difference.column, unit=Unit.PERCENT))
+    return change(cells, difference, format, points=True)
+
+
+def variance(cells: Cells, place: Place, format: Format) -> list[Span]:
+    if place.column.name.lower() in ("budget", "actual"):
+        raise Refused(
+            f"variance words the gap between budget and actual, and not {place.column.name} itself."
+        )
+    size = formatted(place, replace(format, abs=True))
+    if place.number is None:
+        return [cells.figure(place, NOT_AVAILABLE)]
+    if not place.sign:
+        return [cells.figure(place, "on budget")]
+    # Favourable is under budget for a cost and over it for income, and the sign does not say which this is.
+    words = {1: "over budget by ", -1: "under budget by "}.get(side_of_budget(place)) or (
+        "favourable to budget by " if place.sign > 0 else "unfavourable to budget by "
+    )
+    return [Span(words), cells.figure(place, size)]
+
+
+def side_of_budget(place: Place) -> int:
+    """1 if the cell is the amount by which its row is over budget, -1 if under, 0 if that is not known."""
+    budget_cell, actual_cell = place.beside("budget"), place.beside("actual")
+    if not budget_cell or not actual_cell or place.number is None:
+        return 0
+    budget, actual = Fraction(budget_cell.number or 0), Fraction(actual_cell.number or 0)
+    if budget < 0 or (budget == 0 and actual < 0):
+        return 0
+    gap = abs(actual - budget)
+    sizes = (
+        [gap, gap / budget, 100 * gap / budget] if budget and place.column.unit is not Unit.MONEY else [gap]
+    )
+    places = min(place.column.scale, 6)
+    if all(rounded(size, places) != rounded(abs(Fraction(place.number)), places) for size in sizes):
+        return 0
+    return (actual > budget) - (actual < budget)
+
+
+def listing(cells: Cells, call: ListCall) -> list[Span]:
+    result = cells.citations.result(call.result)
+    column = cells.citations.column(result, call.column)
+    cells.citations.use(result, column)
+    shown = min(result.row_count, call.limit or MAX_LISTED, MAX_LISTED)
+    items = [cells.show(cells.citations.place(result, row + 1, column), call.format) for row in range(shown)]
+    if shown < result.row_count:
+        items.append(Span("others"))
+    spans = items[:1] or [Span("none")]
+    for index, item in enumerate(items[1:], 2):
+        spans += [Span(" and " if index == len(items) else ", "), item]
+    return spans
+
+
+def _row(place: Place) -> str:
+    name = quoted(place.result.name)
+    return name if place.result.row_count == 1 else f"(SELECT * FROM {name} LIMIT 1 OFFSET {place.row - 1})"
+
+
+def _name(place: Place) -> str:
+    return f"{place.result.name}[{place.row}].{place.column.name}"

@@ -1,0 +1,97 @@
+"""Checks the typed words beside a figure against the figure."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agent.answer.citations import Citations, Place
+from agent.answer.english import FALLING, FIGURE, MONTH, RISING, ROUGHLY, TEXT
+from agent.answer.numerals import CURRENCY_CODE, CURRENCY_SIGN, PERCENT, SCALE_WORD
+from agent.answer.phrases import side_of_budget
+from agent.answer.references import Reference
+from agent.errors import Refused
+from connectors.core.tables import Type
+
+_WHEN = rf"(?: (?:\w+ly|again|further|back|overall|in {MONTH}(?: \d{{4}})?|in [\w{TEXT}]+|\w+[ -]on[ -]\w+))*"
+_DIRECTION = re.compile(
+    rf"(?:\b(?:(?P<up>{RISING})|(?P<down>{FALLING}))(?:{_WHEN} by)?"
+    rf"|\b(?:(?P<higher>up|higher)|(?P<lower>down|lower)){_WHEN} by"
+    rf"|(?:\b(?:is|are|was|were|went)|,) (?:(?P<is_up>up)|(?P<is_down>down))"
+    rf"|\b(?:(?P<over>over|above)|(?P<under>under|below))[ -]budget by) {ROUGHLY}$",
+    re.IGNORECASE,
+)
+_GLUED_BEFORE = re.compile(
+    rf"(?:\d[.,]?|{FIGURE}[.,]?|(?<![\w{TEXT}])\.|(?<![\w{FIGURE}{TEXT}])[-–]|− ?|{CURRENCY_SIGN} ?)$"
+)
+_GLUED_AFTER = re.compile(
+    rf"[.,]?\d|(?!x\b)[^\W\d]|[ -]?(?:{PERCENT})"
+    rf"|[ -](?:{SCALE_WORD}|[kmb]|bn|mn|mm)s?\b(?![&-])|{CURRENCY_SIGN}",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def directed(before: str, place: Place, reference: Reference) -> bool:
+    """Whether the words before a figure give its direction. Refuses one that the cell does not bear out."""
+    if not (found := _DIRECTION.search(before[-100:])):
+        return False
+    words = found[0].strip(", ")
+    if reference.phrase:
+        raise Refused(f"{reference.phrase} writes the direction itself. Remove {words!r}.")
+    if found.lastgroup in ("over", "under"):
+        side = side_of_budget(place)
+        if side and side != (1 if found.lastgroup == "over" else -1):
+            raise Refused(f"The row is not {words} that. Use the variance filter, which words it rightly.")
+        return bool(side)
+    if place.sign != (1 if found.lastgroup in ("up", "higher", "is_up") else -1):
+        sign = {1: "positive", -1: "negative", 0: "zero or empty"}[place.sign]
+        raise Refused(
+            f"{words!r} does not agree with the cell, which is {sign}. Let the change or from filter write "
+            "the direction, as in {{name.column|change}}."
+        )
+    return True
+
+
+def glued(before: str, after: str, place: Place) -> Iterator[str]:
+    """What is typed so close to a figure that it would read as another number."""
+    found = _GLUED_BEFORE.search(before[-3:]) or _GLUED_AFTER.match(after)
+    if found or (before.endswith("+") and place.sign < 0):
+        what = found[0].strip().replace(FIGURE, "another figure") if found else "+"
+        yield (
+            f"{what!r} next to it changes how the figure reads. A figure brings its own sign, symbol and "
+            "scale: use the abs, percent or compact filter, or leave a space and a word between."
+        )
+    code = re.search(rf"\b({CURRENCY_CODE}) ?$", before[-5:]) or re.match(rf" ({CURRENCY_CODE})\b", after)
+    if code and place.cell.currency and code[1] != place.cell.currency:
+        yield f"It is in {place.cell.currency}, and not in {code[1]}."
+
+
+def misnamed(
+    before: str, after: str, place: Place, cited: Sequence[Place], citations: Citations
+) -> str | None:
+    """A typed name that belongs to another row, in a sentence that does not name the cited one."""
+    before = re.split(r"[.!?;] ", before)[-1]
+    sentence = before + re.split(r"[.!?;] ", after)[0]
+    rows = citations.rows(place.result)
+    here = [other for other in cited if other.result.id == place.result.id]
+    for column in place.result.columns:
+        own = place.values[column.name].value
+        if column.type is not Type.TEXT or not isinstance(own, str) or own.casefold() in sentence.casefold():
+            continue
+        if any(other.column == column and other.row == place.row for other in here):
+            continue
+        names = {row[column.name].value for row in rows} - {other.values[column.name].value for other in here}
+        for name in sorted(name for name in names if isinstance(name, str) and _leads(name, before)):
+            return (
+                f"The sentence names {name!r}, but this cell is in the row of {own!r}. Cite the row that "
+                f"is meant, or cite the name too, as in {{{{{place.result.name}[…].{column.name}}}}}."
+            )
+    return None
+
+
+def _leads(name: str, before: str) -> bool:
+    """Whether the figure is said of the name. A common word such as "churn" must open the sentence."""
+    if len(name) < 3 or name.casefold() not in before.casefold():
+        return False
+    if name.islower():
+        return bool(re.fullmatch(rf"{re.escape(name)}(?: \w+){{0,2}}:? ", before, re.IGNORECASE))
+    aside = re.search(rf"\b(?:excluding|without|except|after|than|besides|from|of) {re.escape(name)}", before)
+    return not aside and bool(re.search(rf"(?<!\w){re.escape(name)}(?:['’]s|:)?(?: \w+){{0,3}} \(?$", before))

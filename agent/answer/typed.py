@@ -1,0 +1,228 @@
+"""Tells a typed amount, rate or count from the numbers that honest prose needs."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from agent.answer import numerals
+from agent.answer.english import COUNTED, MONTH, PERIOD, RECORD, STATING, YEAR, Setting, ordinary
+from agent.answer.grounds import Grounds
+from agent.answer.numerals import CURRENCY_CODE, Numeral
+
+_USUAL_SPANS = {1, 2, 3, 4, 6, 12, 13, 18, 24, 36, 52, 53}
+_LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
+_BOUND = r"(?:threshold|cut-?off|limit|floor|cap|tolerance|minimum|maximum)"
+_SUPPOSING = re.compile(
+    r"\b(?:if|unless|assum\w+|suppos\w+|would|could|were to|ask\w*|you|your|not|no|whether|scenario|given"
+    r"|threshold|cut-?off|target|limit|stated|quoted|reported|expected|premise)\b|n['’]t\b|\?",
+    re.IGNORECASE,
+)
+_IDENTIFIED = (
+    rf"{RECORD}|acct\.?|a/c|code|entry|note|memo|page|sheet|cell|column|table|figure|cent(?:re|er)|dept\.?|fund"
+    r"|class|plan|tier|level|stage|phase|version|step|section|part|form|schedule|batch|cheque|check|store"
+    r"|entity|project|region|cohort|scenario|option|day|week|month|quarter|period|year|id|number|no\.|ref\.?"
+    r"|PO|GL|SKU|ASC|ASU|IFRS|IAS|ISO|FRS"
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    asked: list[Numeral]
+    """The person's own numbers, to be marked as such."""
+    refused: list[Numeral]
+    stated: list[Numeral]
+    """The person's own numbers, worded as if the data had shown them."""
+
+
+class TypedNumbers:
+    def __init__(self, grounds: Grounds) -> None:
+        self.grounds = grounds
+        question = numerals.plain(grounds.question)
+        self.given = [n for n in self._unusual(question) if not self._is_year(n, Setting(question, n))]
+
+    def judge(self, text: str) -> Verdict:
+        text = numerals.plain(text)
+        verdict = Verdict([], [], [])
+        for numeral in self._unusual(text):
+            setting = Setting(text, numeral)
+            if self._is_label(numeral, setting):
+                continue
+            asked = self._is_asked(numeral)
+            if self._is_limit(numeral, setting):
+                if asked and numeral.kind != "whole":
+                    verdict.asked.append(numeral)
+            elif not asked:
+                verdict.refused.append(numeral)
+            elif setting.follows(STATING) and not _SUPPOSING.search(_sentence(text, numeral)):
+                verdict.stated.append(numeral)
+            else:
+                verdict.asked.append(numeral)
+        return verdict
+
+    def asked_for(self, constant: Decimal) -> Numeral | None:
+        """The number in the question of which a constant in SQL is a form."""
+        return next((given for given in self.given if abs(Fraction(constant)) in _equal_forms(given)), None)
+
+    def is_edge(self, numeral: Numeral) -> bool:
+        """A band that ends at 30 is followed by one that starts at 31."""
+        steps = (0,) if numeral.kind == "percent" else (0, 1, -1)
+        return any(form + step in self.grounds.edges for form in numeral.forms for step in steps)
+
+    def _unusual(self, text: str) -> list[Numeral]:
+        if not (found := numerals.find(text)):
+            return []
+        usual = ordinary(text)
+        return [n for n in found if not any(start <= n.start and n.end <= end for start, end in usual)]
+
+    def _is_asked(self, numeral: Numeral) -> bool:
+        written = {min(numeral.forms)} if numeral.forms else set()
+        for given in self.given:
+            if "money" in (numeral.kind, given.kind) and {numeral.kind, given.kind} & {"percent", "multiple"}:
+                continue
+            if written & _equal_forms(given) or (numeral.kind == "percent" and numeral.value == given.value):
+                return numeral.value is not None
+        return False
+
+    def _is_label(self, numeral: Numeral, setting: Setting) -> bool:
+        if numeral.text.lower() == "one":
+            return not setting.precedes(rf" (?:\w+ed )?(?:{RECORD}|in|out of|point)\b")
+        return (
+            self._is_year(numeral, setting)
+            or self._is_id(numeral, setting)
+            or self._is_name(numeral, setting)
+        )
+
+    def _is_year(self, numeral: Numeral, setting: Setting) -> bool:
+        if not re.fullmatch(YEAR, numeral.text) or setting.follows(r"(?<![\w'’])[-−+]"):
+            return False
+        if setting.follows(r"\b(?:in|since|during|until|through|before|after|year|fiscal|calendar) "):
+            return True
+        if setting.follows(rf"\b(?:early|late|mid|(?:start|end|half|quarter|all|{MONTH}) of)[ -]"):
+            return True
+        if setting.follows(STATING) and not setting.follows(r"\byear\b[^.]*"):
+            return False
+        if setting.precedes(COUNTED) and not setting.follows(r"\b(?:the|for|of|all|our|its|their|your) "):
+            return False
+        this_year = self.grounds.citations.engine.today.year
+        nearby = (str(int(numeral.text) + step) for step in (0, 1, -1))
+        return -10 <= int(numeral.text) - this_year <= 5 or any(map(self.grounds.mentions, nearby))
+
+    def _is_id(self, numeral: Numeral, setting: Setting) -> bool:
+        if not numeral.text[0].isdigit() or numeral.kind in ("money", "percent"):
+            return False
+        if setting.follows(r"[^\W\d][\w/-]*"):
+            start = re.split(r"[^\w/-]", setting.before)[-1]
+            word = start + numeral.text + re.split(r"[^\w/-]", setting.after)[0]
+            coded = re.match(r"[A-Z]+(?:[-/][A-Z]+)*[-/]?\d|v\d|p\d\d$", word)
+            amount = re.match(rf"(?:{CURRENCY_CODE}|MRR|ARR|X)[-/]?\d", word)
+            if (coded and not amount and numeral.kind == "whole") or self.grounds.mentions(word):
+                return True
+        if setting.follows(r"\b(?:v|version |section |note )") and re.fullmatch(
+            r"\d\d?(\.\d\d?)+", numeral.text
+        ):
+            return True
+        if numeral.kind != "whole" or setting.precedes(COUNTED):
+            return False
+        if setting.follows(r"\b(?:per|each|a|an|average|this|last|that|we|to) \w+ ") or setting.precedes(
+            rf" (?:a|per|each) {PERIOD}| {PERIOD}(?! end)"
+        ):
+            return self.grounds.mentions(numeral.text) and setting.follows(rf"\b(?:to) (?:{_IDENTIFIED}) ")
+        if setting.follows(rf"#|\b(?:{_IDENTIFIED}) #?(?:\d+-)*|\w\.\w{{3,4}}:(?:\w+!)?"):
+            return True
+        listed = rf"\b(?:{_IDENTIFIED})s? (?:\d+(?:, and |, | and | or | to | ?[-–] ?))*"
+        return setting.follows(listed) and self.grounds.mentions(numeral.text)
+
+    def _is_name(self, numeral: Numeral, setting: Setting) -> bool:
+        """3M, Studio 54, Five Guys: the number and what stands next to it are a source's own words."""
+        if numeral.kind in ("money", "percent"):
+            return False
+        head = re.split(r"[^\w&-]", setting.before)[-1]
+        tail = re.split(r"[^\w&-]", setting.after)[0]
+        word = head + numeral.text + tail
+        if re.search(r"\d", word) and re.search(r"[^\W\d]", word) and self.grounds.names(word):
+            return True
+        if word[0].isupper() and self.grounds.names(word, whole=True):
+            return True
+        last = re.search(r"[^\W\d][\w&.]* $", setting.before.removesuffix(head))
+        following = re.match(r" [^\W\d][\w&]*", setting.after.removeprefix(tail))
+        phrases = [last[0] + word if last else "", word + following[0] if following else ""]
+        return any(phrase != phrase.lower() and self.grounds.names(phrase) for phrase in phrases)
+
+    def _is_limit(self, numeral: Numeral, setting: Setting) -> bool:
+        if numeral.kind == "whole" and (self._is_rank(numeral, setting) or self._is_span(numeral, setting)):
+            return True
+        if self._in_band(numeral, setting):
+            return True
+        if not numeral.forms & self.grounds.edges:
+            return setting.precedes(r"\+| ?\w* or more") and self.is_edge(numeral)
+        return (
+            setting.follows(
+                r"\b(?:over|above|under|below|beyond|past|within|exceed(?:s|ing)?|than|at least|at most|up to"
+                rf"|{_BOUND}(?: of| is|:)?) |[<>≤≥]=? ?"
+            )
+            and not setting.precedes(COUNTED if numeral.value != 1 else "(?!)")
+        ) or setting.precedes(
+            rf"\+|{_LATE}|(?:[ -]\w+)? (?:(?:or|and) (?:more|less|fewer|over|above|under|below|older|longer)"
+            rf"|{_BOUND}|mark|bucket|band)\b"
+        )
+
+    def _is_rank(self, numeral: Numeral, setting: Setting) -> bool:
+        best = r"(?:largest|biggest|smallest|highest|lowest|oldest|newest|latest|best|worst)"
+        return numeral.value in self.grounds.ranks and (
+            setting.follows(rf"\b(?:top|bottom|first|last|next|{best})[ -]")
+            or setting.precedes(rf" (?:{best}|most)\b")
+        )
+
+    def _is_span(self, numeral: Numeral, setting: Setting) -> bool:
+        """The length of the period that was looked at, which "DSO was 56 days" is not."""
+        if not setting.precedes(rf"[ -](?:(?:full|complete|calendar|fiscal|business|working) )?{PERIOD}"):
+            return False
+        if setting.follows(
+            r"\b(?:last|past|next|trailing|prior|previous|first|final|latest|recent|preceding|following"
+            r"|rolling|same|the|these|those)[ -]"
+        ) and not setting.precedes(r"-| days"):
+            return True
+        if setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|ago|to (?:\d+ )?{MONTH})"):
+            return True
+        usual = numeral.value in self.grounds.numbers or (
+            numeral.value in _USUAL_SPANS and not setting.precedes(r"[ -]days?")
+        )
+        if setting.follows(r"\b(?:last|past|next|trailing|prior|previous|first|final|rolling)[ -]"):
+            return True
+        if setting.follows(STATING + r"(?:\w+ )?"):
+            return False
+        return usual and (
+            setting.precedes("-") or setting.follows(r"\b(?:over|for|in|within|across|all|every|after|the) ")
+        )
+
+    def _in_band(self, numeral: Numeral, setting: Setting) -> bool:
+        opens = setting.precedes(r"(?: ?[-–] ?| to )\W?\d") or (
+            setting.follows(r"\bbetween ") and setting.precedes(r" and \W?\d")
+        )
+        closes = setting.follows(r"\d[%km]?(?: ?[-–] ?| to )|\bbetween \S+ and ")
+        if opens and setting.follows(rf"\bfrom |{STATING}") and not setting.precedes(rf".{{1,12}}{_LATE}"):
+            return False
+        if closes and numeral.value is not None and numeral.value / 100 in self.grounds.edges:
+            return numeral.kind == "percent" or self.is_edge(numeral)
+        if opens and setting.precedes(r"\S*(?: to \S+)?%") and numeral.value is not None:
+            return numeral.value in (0, 1) or bool({numeral.value, numeral.value / 100} & self.grounds.edges)
+        return (opens and numeral.value in (0, 1)) or ((opens or closes) and self.is_edge(numeral))
+
+
+def _equal_forms(given: Numeral) -> set[Fraction]:
+    """15% is also 0.15, and what is left after taking it off or adding it on."""
+    if given.value is None or given.kind in ("money", "whole"):
+        return given.forms
+    share = min(given.forms)
+    if given.kind == "multiple":
+        return {share, abs(1 - share), *([1 / share] if share else [])}
+    if given.kind == "decimal" and share >= 2:
+        return given.forms
+    shares = {share, abs(1 - share), 1 + share}
+    return given.forms | shares | {100 * each for each in shares}
+
+
+def _sentence(text: str, numeral: Numeral) -> str:
+    before = re.split(r"[.!?] ", text[: numeral.start])[-1]
+    return before + re.split(r"(?<=[.!?]) ", text[numeral.start :])[0]
