@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from agent.errors import Delayed, Refused
 from agent.events import Answered, Contract, Event, Failed
+from agent.model.settings import ModelSettings
 from apps.runs.lease import Lease, LeaseLost
 from apps.runs.models import Run
 from apps.runs.storage import RunResults, append_events, engine_for, events_of
@@ -70,15 +71,17 @@ def _work(lease: Lease, seconds: float, retry_by: datetime | None) -> None:
 
 
 def _take_steps(lease: Lease, seconds: float) -> None:
-    from agent.model.client import Model
-    from agent.model.settings import ModelSettings
-    from agent.step import step
+    from agent.step import step  # slow to import, and only a process that advances a run needs it
 
     run = lease.run
     contract = Contract(run.question, run.max_steps, run.blueprint or None, run.parameters)
     results = RunResults(run)
     engine = engine_for(run, results)
-    model = Model(ModelSettings.from_environment(os.environ))
+    model = None
+    if contract.blueprint is None:
+        from agent.model.client import Model  # likewise the SDK
+
+        model = Model(ModelSettings.from_environment(os.environ))
     events = events_of(run)
     deadline = time.monotonic() + seconds
     while True:

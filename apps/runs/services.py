@@ -33,9 +33,9 @@ def ask(member: Member, question: str, *, queue: bool = True) -> Run:
         raise Refused("The question is empty.")
     _check_text("The question", question)
     if not model_configured():
-        fitting = " or ".join(blueprint.name for blueprint in blueprints.search(question))
-        instead = f"The blueprint {fitting} fits this question and needs no model." if fitting else ""
-        raise Refused(f"A typed question needs a model: set ANTHROPIC_API_KEY. {instead}".strip())
+        from agent.step import no_key
+
+        raise Refused(no_key(question))
     return _start(member, queue, question=question)
 
 
