@@ -1,101 +1,120 @@
-"""A file's bytes as a typed table."""
+"""A file's bytes as a typed table: grid, layout, totals, types, units."""
 
-import csv
 import hashlib
-import io
-import re
+import threading
+from collections import OrderedDict
 from dataclasses import dataclass
-from datetime import date, datetime
-from decimal import Decimal
-from typing import Any
+from functools import cache
+from pathlib import Path
 
-import openpyxl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from connectors.core.errors import SourceError
-from connectors.core.pages import RECORD, to_arrow
-from connectors.core.tables import Column, Table, Type, Unit
-from connectors.files.names import column_names
+from connectors.core.pages import schema
+from connectors.core.tables import Column, Table, Type
+from connectors.files import columns, delimited, headings, layout, limits, names, totals, units, workbook
+from connectors.files.cells import Kind, Profile
+from connectors.files.conventions import Conventions
+from connectors.files.grid import Grid
+from connectors.files.headings import Says
 from connectors.files.options import Options
+
+_KEPT_READINGS = 64
+_KEPT_BYTES = 256_000_000
 
 
 @dataclass(frozen=True)
 class Reading:
     columns: tuple[Column, ...]
     rows: pa.Table
+    """In the shape of `pages.schema`."""
     version: str
-    completeness: str
-    skipped: tuple[tuple[int, str], ...] = ()
-    warnings: tuple[str, ...] = ()
+    about: str
+    skipped: tuple[tuple[int, str], ...]
+    """Each line that holds something but is not data or the header, and why."""
+    warnings: tuple[str, ...]
+
+    @property
+    def completeness(self) -> str:
+        totals = [why for _, why in self.skipped if why.startswith("a total, which")]
+        agreed = totals and all(why.startswith("a total, which agrees") for why in totals)
+        return f"The file was read to its end{', and agrees with its own totals' if agreed else ''}."
 
 
-def sheet_names(data: bytes) -> list[str]:
-    return openpyxl.load_workbook(io.BytesIO(data), read_only=True).sheetnames
+_readings: OrderedDict[str, Reading] = OrderedDict()
+_lock = threading.Lock()
 
 
 def read(path: str, data: bytes, sheet: str | None, options: Options) -> Reading:
-    lines, rows = [], []
-    if sheet is None:
-        reader = csv.reader(io.StringIO(data.decode("utf-8-sig", "replace"), newline=""))
-        start = 1
-        for row in reader:
-            if any(row):
-                lines.append(f"{path}:{start}")
-                rows.append([cell.strip() for cell in row])
-            start = reader.line_num + 1
-    else:
-        book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-        for number, cells in enumerate(book[sheet].iter_rows(values_only=True), 1):
-            if any(cell is not None for cell in cells):
-                lines.append(f"{path}:{sheet}!{number}")
-                rows.append([_text(cell) for cell in cells])
-    if not rows:
-        raise SourceError(f"{path} is empty.")
-    headers = rows[0]
-    names = column_names(headers, range(len(headers)))
-    currency = next((name for name in names if name.endswith("currency")), None)
-    records: list[dict[str, Any]] = [{RECORD: line} for line in lines[1:]]
-    columns = []
-    for index, (name, header) in enumerate(zip(names, headers, strict=True)):
-        texts = [row[index] if index < len(row) and row[index] != "NULL" else "" for row in rows[1:]]
-        type, parse = _type([text for text in texts if text], options)
-        money = type.numeric and bool(re.search("amount|cost|total|budget|price|mrr|class", name))
-        columns.append(
-            Column(
-                name,
-                type,
-                header=header,
-                scale=max(len(t.partition(".")[2]) for t in texts) if type is Type.DECIMAL else 0,
-                unit=Unit.MONEY if money else Unit.NUMBER,
-                currency_column=currency if money else None,
-                currency=options.currency if money and not currency else None,
-            )
-        )
-        for record, text in zip(records, texts, strict=True):
-            record[name] = parse(text) if text else None
-    version = hashlib.sha256(data + repr((path, sheet, options)).encode()).hexdigest()
-    packed = to_arrow(Table(path, "", tuple(columns)), records)
-    return Reading(tuple(columns), packed, version, "The whole file was read.")
+    """The table in a text file, or in one sheet of a workbook. `path` is how records name the file."""
+    limits.check_size(path, len(data))
+    digest = hashlib.sha256(ascii((_own_version(), path, sheet, str(options.time_zone), options)).encode())
+    digest.update(data)
+    version = digest.hexdigest()
+    with _lock:
+        if version in _readings:
+            _readings.move_to_end(version)
+            return _readings[version]
+    grid = delimited.read(path, data) if sheet is None else workbook.read(path, data, sheet)
+    reading = _read(grid, f"{path}:" if sheet is None else f"{path}:{sheet}!", version, options)
+    with _lock:
+        _readings[version] = reading
+        while len(_readings) > 1 and (
+            len(_readings) > _KEPT_READINGS or sum(r.rows.nbytes for r in _readings.values()) > _KEPT_BYTES
+        ):
+            _readings.popitem(last=False)
+    return reading
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{Decimal(f'{cell:.15g}'):f}"
-    return "" if cell is None else str(cell).removesuffix(" 00:00:00")
+@cache
+def _own_version() -> str:
+    """Changes with the readers' code, so that evidence from an older reader is not reused."""
+    modules = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).hexdigest()
 
 
-def _type(texts: list[str], options: Options) -> tuple[Type, Any]:
-    def instant(text: str) -> datetime:
-        value = datetime.fromisoformat(text)
-        return value if value.tzinfo else value.replace(tzinfo=options.time_zone)
+def _read(grid: Grid, record_prefix: str, version: str, options: Options) -> Reading:
+    if not grid.rows or not len(profile := Profile(grid)):
+        raise SourceError(f"{grid.place} is empty.")
+    found = layout.find(profile)
+    measured = [n for n, heading in enumerate(found.headings) if headings.says(heading) is not Says.ID]
+    conventions = Conventions(
+        [profile.columns[n].take(found.rows) for n in measured], grid.separator, options
+    )
+    totals.set_aside(found, conventions)
+    drafts = units.assign(_drafts(found, conventions), options.currency)
+    if not len(found.rows):
+        found.warnings.append(f"{grid.place} has no rows under its header.")
 
-    for type, pattern, parse in (
-        (Type.INTEGER, r"-?(0|[1-9]\d{0,14})", int),
-        (Type.DECIMAL, r"-?(0|[1-9]\d{0,14})(\.\d+)?", Decimal),
-        (Type.DATE, r"\d{4}-\d\d-\d\d", date.fromisoformat),
-        (Type.TIMESTAMP, r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?", instant),
-        (Type.BOOLEAN, r"(?i)true|false", lambda text: text.lower() == "true"),
+    described = tuple(draft.column for draft in drafts)
+    lines = pa.array(profile.lines[found.rows]).cast(pa.string())
+    arrays = [*(draft.array() for draft in drafts), pc.binary_join_element_wise(record_prefix, lines, "")]
+    shape = schema(Table("", "", described))
+    aside = (
+        f" Other lines (titles, totals, notes) set aside: {len(found.skipped):,}." if found.skipped else ""
+    )
+    return Reading(
+        columns=described,
+        rows=pa.Table.from_arrays([*arrays, pa.nulls(len(lines), pa.string())], schema=shape),
+        version=version,
+        about=f"Rows: {len(lines):,}.{aside} {grid.about}".strip(),
+        skipped=tuple(sorted(found.skipped.items())),
+        warnings=(*grid.warnings, *found.warnings),
+    )
+
+
+def _drafts(found: layout.Layout, conventions: Conventions) -> list[columns.Draft]:
+    profile = found.profile
+    used = (profile.kinds[found.rows] != Kind.BLANK).any(axis=0)
+    positions = [n for n, heading in enumerate(found.headings) if heading or used[n]]
+    drafts = []
+    for n, name in zip(
+        positions, names.column_names([found.headings[n] for n in positions], positions), strict=True
     ):
-        if texts and all(re.fullmatch(pattern, text) for text in texts):
-            return type, parse
-    return Type.TEXT, str
+        warnings = tuple(found.column_warnings.get(n, ()))
+        column = Column(name, Type.TEXT, header=found.written[n] or None, warnings=warnings)
+        cells = profile.columns[n].take(found.rows)
+        drafts.append(columns.Draft(column, cells, profile.lines[found.rows], found.place, found.units[n]))
+        columns.decide(drafts[-1], conventions)
+    return drafts

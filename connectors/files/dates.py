@@ -1,0 +1,140 @@
+"""Dates and times as people write them."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from babel.dates import get_month_names
+
+_TIME = re.compile(
+    r"(?:T|,? +(?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.?m\.?)?"
+    r" ?(Z|UTC|GMT)? ?(?:([-+])(\d{1,2}):?(\d\d)?)?$",
+    re.IGNORECASE | re.ASCII,
+)
+_NUMERIC = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})")
+_CHINESE = re.compile(r"([0-9]{4})年([0-9]{1,2})月([0-9]{1,2})日")
+_DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?"
+_MONTH = r"(?P<month>[^\W\d_]{3,10})"
+_YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})"
+_GAP = r"(?: de |[-/., ]{1,2})"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_NAMED = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        f"{_WEEKDAY}{_DAY}{_GAP}?{_MONTH}{_GAP}?{_YEAR}",
+        f"{_WEEKDAY}{_MONTH}{_GAP}{_DAY}{_GAP}{_YEAR}",
+        f"(?P<year>[0-9]{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}",
+    )
+]
+_LANGUAGES = ("nl", "pt", "it", "es", "fr", "de", "en")
+ORDERS = ("dmy", "mdy", "ymd")
+
+
+class Moment(NamedTuple):
+    days: tuple[date | None, ...]
+    """The day under each of ORDERS. All are the same where the order is plain."""
+    clock: time | None = None
+    usual: str | None = None
+    """The order that this way of writing implies, where it implies one."""
+
+    @classmethod
+    def on(cls, day: date, clock: time | None = None) -> "Moment":
+        return cls((day, day, day), clock)
+
+    def day(self, order: str) -> date | None:
+        return self.days[ORDERS.index(order)]
+
+
+def parse(text: str) -> Moment | None:
+    if not 6 <= len(text) <= 60:
+        return None
+    if ":" not in text:
+        return _parse_day(text)
+    match = _TIME.search(text)
+    if not match or not (moment := _parse_day(text[: match.start()])):
+        return None
+    try:
+        return Moment(moment.days, _clock(*match.groups()), moment.usual)
+    except ValueError:
+        return None
+
+
+def from_number(text: str) -> Moment | None:
+    """20260131, or a spreadsheet's serial number for a day from 1954 to 2119."""
+    if re.fullmatch(r"(19|20)[0-9]{6}", text):
+        return _plain(text[:4], int(text[4:6]), text[6:])
+    if serial := re.fullmatch(r"([2-7][0-9]{4})(?:[.,]([0-9]+))?", text):
+        seconds = round(int(serial[2] or 0) * 86400, -len(serial[2] or "")) // 10 ** len(serial[2] or "")
+        at = datetime.combine(date(1899, 12, 30), time()) + timedelta(int(serial[1]), seconds)
+        return Moment.on(at.date(), at.time() if seconds else None)
+    return None
+
+
+def month(name: str) -> int | None:
+    return _months().get(name.lower().rstrip("."))
+
+
+@lru_cache(maxsize=4096)
+def _parse_day(text: str) -> Moment | None:
+    if numeric := _NUMERIC.fullmatch(text):
+        return _numeric(*numeric.groups())
+    if not text[-2].isdigit() and not text[-1].isdigit():
+        return None
+    if chinese := _CHINESE.fullmatch(text):
+        return _plain(chinese[1], int(chinese[2]), chinese[3])
+    for pattern in _NAMED:
+        if (named := pattern.fullmatch(text)) and (number := month(named["month"])):
+            return _plain(named["year"], number, named["day"])
+    return None
+
+
+def _numeric(first: str, separator: str, second: str, third: str) -> Moment | None:
+    if len(first) == 4:
+        return _plain(first, int(second), third)
+    if separator == "." and len(third) == 2 and len(first + second) < 4:
+        return None  # 1.2.10 is a section or a version
+    days = (_day(third, int(second), first), _day(third, int(first), second), _day(first, int(second), third))
+    # Points go with the day first. A two-digit year comes last, except perhaps between dashes.
+    usual = "dmy" if separator == "." else "year last" if separator == "/" else None
+    return Moment(days, None, usual) if any(days) else None
+
+
+def _plain(year: str, month: int, day: str) -> Moment | None:
+    found = _day(year, month, day)
+    return Moment.on(found) if found else None
+
+
+def _day(year: str, month: int, day: str) -> date | None:
+    if len(year) not in (2, 4) or len(day) > 2:
+        return None
+    century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
+    try:
+        return date(century + int(year), month, int(day))
+    except ValueError:
+        return None
+
+
+def _clock(*parts: str | None) -> time:
+    hour, minute, second, fraction, half, utc, direction, hours, minutes = parts
+    hours_past = int(hour or 0)
+    if half and hours_past <= 12:
+        hours_past = hours_past % 12 + (12 if half in "pP" else 0)
+    zone = UTC if utc else None
+    if direction:
+        offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+        zone = timezone(-offset if direction == "-" else offset)
+    micros = int(fraction.ljust(6, "0")[:6]) if fraction else 0
+    return time(hours_past, int(minute or 0), int(second or 0), micros, zone)
+
+
+@cache
+def _months() -> dict[str, int]:
+    names = {"sept": 9, "mär": 3, "mrz": 3}
+    for language in _LANGUAGES:
+        for found in (
+            get_month_names("wide", locale=language),
+            get_month_names("abbreviated", locale=language),
+        ):
+            names |= {name.lower().rstrip("."): number for number, name in found.items()}
+    return names

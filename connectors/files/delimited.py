@@ -1,0 +1,120 @@
+"""Reads CSV and its kin into a grid."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+from typing import cast
+
+from connectors.core.errors import SourceError
+from connectors.files import dates, limits, numbers
+from connectors.files.decoding import decode
+from connectors.files.grid import Cell, Grid, name_lines
+
+# In order of preference: a comma is the likeliest to be there for another reason.
+_SEPARATORS = "\t;|,"
+_NO_SEPARATOR = "\0"
+_SAMPLE_ROWS = 200
+_HALF_A_NUMBER = re.compile(r"[;\t|]\D{0,5}\d[\d.' ]*$")
+
+
+def read(path: str, data: bytes) -> Grid:
+    text, encoding, doubtful = decode(path, data)
+    lines = io.StringIO(text, newline="").readlines()
+    if declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0] if lines else "", re.IGNORECASE):
+        separator, lines[0] = declared[1], "\n"
+    else:
+        separator = _separator(lines)
+    if not separator and path.lower().endswith(".txt"):
+        raise SourceError(f"{path} is a text document with no columns, which Tieout cannot read.")
+    grid = Grid(path, separator=separator, about="" if encoding == "utf-8" else f"Read as {encoding} text.")
+    if doubtful:
+        grid.warnings.append(
+            f"{path} is not UTF-8 and was read as {encoding}, so names may be misspelt. Save it as UTF-8."
+        )
+    _split(lines, grid)
+    return grid
+
+
+def _split(lines: list[str], grid: Grid) -> None:
+    separator = grid.separator or _NO_SEPARATOR
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start, widest, swallowing = 0, 0, []
+    try:
+        for row in reader:
+            end = reader.line_num
+            if end - start > 1 or end == len(lines):
+                # A stray quote would make one cell of all the rows up to the next.
+                _check_quotes(lines[start:end], separator)
+                if end - start > 1 and all(
+                    line.count(separator) == len(row) - 1 > 0 for line in lines[start:end]
+                ):
+                    swallowing.append(start + 1)
+            if any(row):
+                if len(grid.rows) < _SAMPLE_ROWS:
+                    row = _with_spaces(row, lines[start:end], separator)
+                grid.rows.append(cast(list[Cell], row))
+                grid.lines.append(start + 1)
+                if len(row) > widest or end % 1000 == 0:
+                    widest = max(widest, len(row))
+                    limits.check_shape(grid.place, len(grid.rows), widest)
+            start = end
+    except csv.Error as error:
+        cause = "a quote that is not properly closed"
+        if "field limit" in str(error):
+            cause = f"a cell of over {csv.field_size_limit():,} characters, or {cause}"
+        raise SourceError(f"{grid.place} has {cause} at line {start + 1}. Mend that line.") from error
+    limits.check_shape(grid.place, len(grid.rows), widest)
+    if swallowing:
+        grid.warnings.append(
+            f"In {grid.place}, a quoted cell at {name_lines(swallowing)} runs over what look like further rows. "
+            "If the quotes are stray, those rows are missing."
+        )
+
+
+def _with_spaces(row: list[str], lines: list[str], separator: str) -> list[str]:
+    """The row with its leading spaces, since a heading is reported as it was written."""
+    spaced = next(csv.reader(lines, delimiter=separator))
+    return spaced if [cell.lstrip(" ") for cell in spaced] == row else row
+
+
+def _check_quotes(lines: list[str], separator: str) -> None:
+    tidy = [re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|$)', '"', line) for line in lines]
+    try:
+        list(csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        if len(lines) > 1 or "end of data" in str(error):
+            raise
+
+
+def _separator(lines: list[str]) -> str:
+    sample = list(islice((line for line in lines if not line.isspace()), _SAMPLE_ROWS))
+    if len(sample) > 1 and not set(sample[0]) & set(_SEPARATORS) and all(map(_is_value, sample[1:])):
+        return ""
+    scores = {separator: _score(sample, separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else ""
+
+
+def _score(lines: list[str], separator: str) -> float:
+    """The right separator gives rows of one width, whole numbers and dates, and a header as wide."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(
+            row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if len(row) > 1
+        )
+    widths = Counter(map(len, rows))
+    even = sum(count if count > 1 else 0.5 for count in widths.values())
+    valued, wordy = [], set()
+    for row in rows:
+        if not any(map(_is_value, row)):
+            wordy.add(len(row))
+        elif separator != "," or not any(map(_HALF_A_NUMBER.search, row[:-1])):
+            valued.append(len(row))
+    return even + len(valued) + sum(width in wordy for width in valued)
+
+
+def _is_value(text: str) -> bool:
+    return bool(numbers.parse(text.strip()) or dates.parse(text.strip()))

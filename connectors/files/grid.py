@@ -1,0 +1,47 @@
+"""A file or a sheet as rows of cells, before anything is known of its layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+
+class Stored(NamedTuple):
+    """A workbook's cell, whose value needs no guessing."""
+
+    text: str
+    value: Decimal | datetime | None
+    """None for an error, or a formula that was never calculated."""
+    sign: str = ""
+    """The currency sign or `%` in its number format."""
+
+
+Cell = str | Stored
+
+
+@dataclass
+class Grid:
+    place: str
+    """The file or sheet, as a message names it."""
+    rows: list[list[Cell]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """The line on which each row starts."""
+    separator: str | None = None
+    """None for a sheet; empty for a text file of one column."""
+    computed: set[int] = field(default_factory=set)
+    """The lines whose numbers are formulas that add or subtract other rows."""
+    about: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+
+def quote(text: str) -> str:
+    """A cell's text, short enough for a message."""
+    return repr(text if len(text) <= 40 else f"{text[:40]}…")
+
+
+def name_lines(lines: Sequence[int], texts: Sequence[str] = ()) -> str:
+    """`line 4`, or `lines 4, 9, 12 and 30 more`, each with its text if that is given."""
+    shown = [f"{line} ({quote(texts[n])})" if texts else str(line) for n, line in enumerate(lines[:5])]
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return f"{'line' if len(lines) == 1 else 'lines'} {', '.join(shown)}{more}"

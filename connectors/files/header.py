@@ -1,0 +1,158 @@
+"""Finds a table's header among the titles and notes at the top of a grid."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from connectors.files import headings, signs
+from connectors.files.cells import Kind, Profile
+
+_SEARCHED = 100
+_SAMPLED = 300
+_UNIT = re.compile(r"[-–—#%]|[(\[].*[)\]]|(in )?(\W{1,2}|[A-Z]{3})? ?('?000s?|thousands|millions|k|m)")
+
+
+@dataclass
+class Header:
+    headings: list[str]
+    """One for each column of the grid; empty where there is none."""
+    rows: range
+    """Those that it takes up, none if the table has no header. The table's body starts where they stop."""
+    units: list[str] = field(default_factory=list)
+    """What a row of units says of each column."""
+
+
+def find(profile: Profile) -> Header:
+    return _Search(profile).header()
+
+
+class _Search:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.kinds = profile.kinds[:_SAMPLED]
+        self.filled: list[int] = (self.kinds != Kind.BLANK).sum(axis=1).tolist()
+        self.valued = np.isin(self.kinds, (Kind.NUMBER, Kind.DATE, Kind.FAULT)).any(axis=1)
+        records = np.flatnonzero(self.valued)
+        # The later records, since those at the top may belong to a preamble.
+        self.usual = profile.usual_kinds(records[len(records) // 2 :])
+        self.value_columns: list[int] = np.flatnonzero(self.usual >= Kind.NUMBER).tolist()
+
+    def header(self) -> Header:
+        row = self._main_row()
+        if row is None:
+            start = next((n for n in range(len(self.filled)) if not self._is_preamble(n)), 0)
+            return Header([""] * len(self.usual), range(start, start))
+        header = Header(self.profile.texts(row), range(row, row + 1))
+        if self._continues(row + 1, header.headings):
+            header = Header(_join(header.headings, self.profile.texts(row + 1)), range(row, row + 2))
+        elif self._groups(row - 1, header.headings):
+            header = Header(_join(self.profile.texts(row - 1), header.headings), range(row - 1, row + 1))
+        if self._holds_units(below := header.rows.stop):
+            return Header(header.headings, range(header.rows.start, below + 1), self.profile.texts(below))
+        return header
+
+    def _main_row(self) -> int | None:
+        if not self.value_columns:
+            widest = max(self.filled)
+            return next(n for n, count in enumerate(self.filled) if count > widest / 2)
+        best, widest, records = None, 0, 0
+        for row, count in enumerate(self.filled[:_SEARCHED]):
+            if self._could_head(row):
+                if count > widest or (count == widest and self._outranks(row, best, records)):
+                    best, records = row, 0
+            elif self.valued[row]:
+                records += 1
+                if records > max(10, len(self.profile) // 2):
+                    break
+            widest = max(widest, count)
+        if best is None or self._is_preamble(best):
+            return None
+        return best
+
+    def _could_head(self, row: int) -> bool:
+        kinds, texts = self.kinds[row], self.profile.texts(row)
+        if not self.valued[row]:
+            return bool((kinds == Kind.TEXT).any())
+        values = np.flatnonzero(kinds >= Kind.NUMBER).tolist()
+        if not values or texts[0].endswith(":"):
+            return False
+        if all(kinds[n] == Kind.DATE and self.usual[n] == Kind.NUMBER for n in values):
+            return True
+        if not all(texts[n].isascii() and texts[n].isdigit() for n in values):
+            return False
+        # Years or month numbers as headings.
+        counted = [int(texts[n]) for n in values]
+        steps = {after - before for before, after in pairwise(counted)}
+        years = all(1990 <= number <= 2100 for number in counted)
+        words = [n for n in np.flatnonzero(kinds == Kind.TEXT).tolist() if headings.familiar(texts[n])]
+        if years and steps in ({1}, {-1}, {0, 1}):
+            return True
+        return bool(words and (years or (steps == {1} and len(counted) > 2))) or any(
+            self.usual[n] == Kind.DATE for n in words if len(words) > 1
+        )
+
+    def _outranks(self, row: int, best: int | None, records: int) -> bool:
+        """Whether a row is a better header than an earlier one that is just as wide."""
+        if best is None or self._is_preamble(best):
+            return self._familiar(row) > 0 or not records
+        if self._names_values(row) and self._familiar(row) > self._familiar(best):
+            return not records or not self._familiar(best)
+        return (
+            not records
+            and self.profile.after_gap(row)
+            and self._names_values(row)
+            and not self._familiar(best)
+        )
+
+    def _is_preamble(self, row: int) -> bool:
+        """A title, or a `Label:` with its value."""
+        texts = [text for text in self.profile.texts(row) if text]
+        if len(texts) <= 2 and texts[0].endswith(":") and not all(text.endswith(":") for text in texts[1:]):
+            return True
+        return len(texts) == 1 and not self.valued[row] and not self._names_values(row)
+
+    def _names_values(self, row: int) -> bool:
+        return all(self.kinds[row, n] >= Kind.TEXT for n in self.value_columns)
+
+    def _familiar(self, row: int) -> int:
+        texts = self.profile.texts(row)
+        return sum(headings.familiar(texts[n]) for n in self.value_columns)
+
+    def _continues(self, row: int, above: list[str]) -> bool:
+        """Whether a row names the columns that the header above it only groups."""
+        if row >= len(self.filled) or not self.value_columns or not self._could_head(row):
+            return False
+        texts = self.profile.texts(row)
+        unnamed = [n for n in self.value_columns if not above[n] or above.count(above[n]) > 1]
+        return bool(unnamed) and all(texts[n] for n in unnamed) and not self._holds_units(row)
+
+    def _groups(self, row: int, below: list[str]) -> bool:
+        """Whether the row above a header is needed to tell its columns apart."""
+        if row < 0 or self.profile.after_gap(row + 1) or self.filled[row] < 2 or not self._could_head(row):
+            return False
+        named = [heading for heading in below if heading]
+        above = self.profile.texts(row)
+        return len(set(named)) < len(named) or any(a and not b for a, b in zip(above, below, strict=True))
+
+    def _holds_units(self, row: int) -> bool:
+        if row >= len(self.filled) or self.valued[row]:
+            return False
+        cells = {n: text for n, text in enumerate(self.profile.texts(row)) if text}
+        return all(_UNIT.fullmatch(text) or signs.currencies(text) for text in cells.values()) and any(
+            n in cells for n in self.value_columns
+        )
+
+
+def _join(upper: list[str], lower: list[str]) -> list[str]:
+    """Two rows of headings as one. A group's name runs right, up to the next."""
+    joined, group = [], ""
+    for above, below in zip(upper, lower, strict=True):
+        if below and above != below:
+            group = above or group
+            joined.append(f"{group} {below}".strip())
+        else:
+            group = ""
+            joined.append(above)
+    return joined

@@ -1,0 +1,182 @@
+"""Tells a table's rows from the titles, notes and further headers around them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from connectors.core.errors import SourceError
+from connectors.files import header, headings
+from connectors.files.cells import Kind, Profile, Rows
+from connectors.files.grid import name_lines, quote
+
+_FOOTER_ROWS = 30
+
+
+@dataclass
+class Layout:
+    profile: Profile
+    headings: list[str]
+    units: list[str]
+    written: list[str]
+    """The headings as they stand in the file."""
+    rows: Rows
+    """The rows that are taken as data."""
+    skipped: dict[int, str] = field(default_factory=dict)
+    """Why each other row is not, by line. Blank rows and the header are left out."""
+    warnings: list[str] = field(default_factory=list)
+    column_warnings: dict[int, list[str]] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return self.profile.grid.place
+
+    def set_aside(self, reasons: dict[int, str]) -> None:
+        self.skipped |= {int(self.profile.lines[row]): why for row, why in reasons.items()}
+        self.rows = self.rows[~np.isin(self.rows, list(reasons))]
+
+    def name(self, rows: Rows | list[int]) -> str:
+        return name_lines(self.profile.lines[rows].tolist())
+
+    def usual_kinds(self) -> Rows:
+        """What each column mostly holds, going by the whole rows if a text file has any."""
+        whole = self.rows[self.profile.fields[self.rows] >= len(np.trim_zeros(self.named(), "b"))]
+        rows = whole if len(whole) and self.profile.grid.separator else self.rows
+        return self.profile.usual_kinds(rows).astype(np.intp)
+
+    def named(self) -> Rows:
+        return np.array([bool(heading) for heading in self.headings], dtype=np.intp)
+
+
+def find(profile: Profile) -> Layout:
+    found = header.find(profile)
+    units = found.units or [""] * len(found.headings)
+    plain = found.rows and found.headings == profile.texts(found.rows[0])
+    written = profile.written(found.rows[0]) if plain else found.headings
+    layout = Layout(profile, found.headings, units, written, np.arange(found.rows.stop, len(profile)))
+    layout.set_aside(dict.fromkeys(range(found.rows.start), "above the table"))
+    if found.units:
+        layout.set_aside({found.rows[-1]: "units"})
+    _check_preamble(layout, found.rows.start)
+    if found.rows:
+        _further_headers(layout, found.rows)
+    _notes(layout)
+    if profile.grid.separator and len(layout.rows):
+        _check_widths(layout, found.rows)
+    return layout
+
+
+def _check_preamble(layout: Layout, stop: int) -> None:
+    profile, numbered = layout.profile, []
+    for row in range(stop):
+        texts = [text for text in profile.texts(row) if text]
+        if (profile.kinds[row] == Kind.NUMBER).any():
+            if not texts[0].endswith(":"):
+                numbered.append(row)
+        elif note := next(filter(headings.scale_note, texts), None):
+            layout.warnings.append(
+                f"{layout.place} says {quote(note)}. Its numbers are as written, not scaled."
+            )
+    if len(numbered) > 1:
+        layout.warnings.append(
+            f"{layout.place} has numbers above its table, at {layout.name(numbered)}, which were not read."
+        )
+
+
+def _further_headers(layout: Layout, header_rows: range) -> None:
+    """Set aside repeats of the header, and everything from the header of a different table."""
+    profile = layout.profile
+    own = [[text.lower() for text in profile.texts(row)] for row in header_rows]
+    values = np.flatnonzero(layout.usual_kinds() >= Kind.NUMBER).tolist()
+    repeats = np.zeros(len(profile), dtype=bool)
+    for texts in own:
+        # A section may repeat the headings of the amounts under a title of its own.
+        compared = [n for n in values if texts[n]]
+        if not compared or any(profile.kinds[header_rows[0], n] >= Kind.NUMBER for n in compared):
+            compared = [n for n, text in enumerate(texts) if text]
+        same = np.ones(len(profile), dtype=bool)
+        for n in compared:
+            column = profile.columns[n]
+            same &= np.array([text.lower() == texts[n] for text in column.texts])[column.codes]
+        valued = (profile.kinds >= Kind.NUMBER) & (profile.kinds[header_rows] < Kind.NUMBER).all(axis=0)
+        repeats |= same & ~valued.any(axis=1)
+
+    kinds = profile.kinds[layout.rows]
+    wordy = ((kinds == Kind.TEXT).sum(axis=1) > 1) & np.isin(kinds, (Kind.BLANK, Kind.TEXT)).all(axis=1)
+    wordy &= (kinds[:, values] == Kind.TEXT).any(axis=1)
+    last_valued = max(layout.rows[(kinds >= Kind.NUMBER).any(axis=1)].tolist(), default=0)
+    for row in layout.rows[wordy].tolist():
+        texts = [text.lower() for text in profile.texts(row)]
+        if layout.rows[0] < row < last_valued and _heads_another_table(
+            profile, row, texts, own[-1], repeats[row]
+        ):
+            layout.set_aside(dict.fromkeys(range(row, len(profile)), "part of another table"))
+            layout.warnings.append(
+                f"{layout.place} has another table from {layout.name([row])}, with other headings. "
+                "Only the first table was read. Give each table its own sheet or file."
+            )
+            break
+    layout.set_aside(dict.fromkeys(layout.rows[repeats[layout.rows]].tolist(), "the header again"))
+
+
+def _heads_another_table(
+    profile: Profile, row: int, texts: list[str], first: list[str], repeat: bool
+) -> bool:
+    moved = any(text and text in first and text != first[n] for n, text in enumerate(texts))
+    if repeat or moved:
+        return moved
+    filled = [text for text in texts if text]
+    familiar = sum(map(headings.familiar, filled))
+    titled = profile.after_gap(row) or (profile.kinds[row - 1] != Kind.BLANK).sum() == 1
+    if len(set(filled)) < len(filled):
+        return False
+    return (titled and (familiar > 0 or len(filled) > 2)) or familiar > max(1, len(filled) / 2)
+
+
+def _notes(layout: Layout) -> None:
+    profile, usual = layout.profile, layout.usual_kinds()
+    if (usual != Kind.BLANK).sum() < 2:
+        return
+    kinds = profile.kinds[layout.rows]
+    lone = (kinds != Kind.BLANK).sum(axis=1) == 1
+    misplaced = ((kinds == Kind.TEXT) & (usual >= Kind.NUMBER)).any(axis=1)
+    has_number = (np.isin(kinds, (Kind.NUMBER, Kind.FAULT, Kind.DASH)) & (usual == Kind.NUMBER)).any(axis=1)
+    text_for_date = ((kinds == Kind.TEXT) & (usual == Kind.DATE)).any(axis=1)
+    lone_text = lone & (kinds == Kind.TEXT).any(axis=1)
+
+    # Going up from the end, as far as the last row that looks like data.
+    footer: list[int] = []
+    pending: list[int] = []
+    for at in range(len(layout.rows) - 1, max(0, len(layout.rows) - _FOOTER_ROWS), -1):
+        row = int(layout.rows[at])
+        odd = text_for_date[at] and not has_number[at]
+        if not odd and not lone_text[at]:
+            break
+        pending.append(row)
+        unsplit = bool(profile.grid.separator) and profile.fields[row] == 1
+        if odd or unsplit or misplaced[at] or profile.after_gap(row):
+            footer, pending = footer + pending, []
+    within = layout.rows[lone_text & misplaced].tolist()
+    layout.set_aside(dict.fromkeys(within, "a note") | dict.fromkeys(footer, "below the table"))
+
+
+def _check_widths(layout: Layout, header_rows: range) -> None:
+    """A row with a separator too many or too few has its values under the wrong headings."""
+    profile, rows = layout.profile, layout.rows
+    fields = profile.fields[rows]
+    usual = int(np.bincount(fields).argmax())
+    width = int(profile.fields[header_rows].max()) if header_rows else usual
+    overflowing = rows[(profile.kinds[rows, width:] != Kind.BLANK).any(axis=1)]
+    if len(overflowing):
+        raise SourceError(
+            f"{layout.place} has more cells than its {width} columns at {layout.name(overflowing)}, so values "
+            f"may be under the wrong heading. Put quotes around each value that holds {profile.grid.separator!r}, "
+            "or add the missing heading."
+        )
+    needed = len(np.trim_zeros(layout.named(), "b")) or usual
+    several = (profile.kinds[rows] != Kind.BLANK).sum(axis=1) > 1
+    uneven = rows[((fields < needed) & several) | (fields > max(width, usual))]
+    if len(uneven):
+        layout.warnings.append(
+            f"{layout.place} has too few or too many separators at {layout.name(uneven)}. "
+            "Cells were matched to headings from the left, so check those rows."
+        )
