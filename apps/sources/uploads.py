@@ -22,7 +22,7 @@ LONGEST_NAME_BYTES = 200
 @contextmanager
 def staged(workspace: Workspace, file_name: str, chunks: Iterable[bytes]) -> Iterator[Path]:
     """The file, known to be readable, alone in a folder that no source reads."""
-    from connectors.files.inspect import inspect
+    from connectors.files.inspect import inspect  # the readers are slow to import
 
     name = safe_name(file_name)
     workspace.folder.mkdir(parents=True, exist_ok=True)
@@ -79,4 +79,4 @@ def _write(path: Path, chunks: Iterable[bytes]) -> None:
 def _table_names(folder: Path, zone: ZoneInfo) -> set[str]:
     kind = registry.get("folder")
     connector = kind(kind.settings_type.model_validate({"path": str(folder)}), Context(zone, trusted=True))
-    return {listing.name for listing in connector.tables()}
+    return {listing.name for listing in connector.tables() if listing not in kind.declared}
