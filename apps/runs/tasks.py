@@ -15,7 +15,7 @@ from apps.site.stopping import stopping
 
 logger = logging.getLogger(__name__)
 
-OVERDUE = timedelta(seconds=5)
+OVERDUE = timedelta(seconds=3)
 """How long a due run may go unclaimed before its wake-up is taken to be lost."""
 
 

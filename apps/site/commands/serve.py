@@ -26,7 +26,7 @@ from apps.site.celery import app
 from apps.site.stopping import stopping
 
 HOST = "127.0.0.1"
-GRACE_SECONDS = 4
+GRACE_SECONDS = 3
 """How long a step in hand may take to finish once the server is told to stop."""
 
 

@@ -7,6 +7,7 @@ from agent.errors import Refused
 from apps.site import environment
 from apps.site.commands.output import say, say_json, say_table
 from connectors import registry
+from connectors.core.connector import Kind
 
 
 def connectors(options: Namespace) -> None:
@@ -17,7 +18,8 @@ def connectors(options: Namespace) -> None:
     for kind in kinds:
         say(f"{kind.name} ({kind.kind})")
         say(f"  settings: {', '.join([*kind.settings_type.model_fields, 'freshness'])}")
-        say(f"  tables: {', '.join(table.name for table in kind.declared) or 'whatever the source holds'}")
+        more = ["and one for each data file or sheet"] if kind.kind == Kind.DRIVE else []
+        say(f"  tables: {', '.join([table.name for table in kind.declared] + more)}")
 
 
 def inspect(options: Namespace) -> None:
