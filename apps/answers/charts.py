@@ -4,14 +4,14 @@ A bar is placed twice: upright, and lying in a row for narrow screens and long l
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil
 
 from agent.answer.document import Chart, Figure
-from agent.answer.formats import compact, display, rounded
+from agent.answer.formats import MINUS, compact, display, rounded, shifted
 from agent.engine.records import Cell
 from apps.answers.scales import Scale, waterfall_scale
 from connectors.core.tables import Unit
@@ -58,8 +58,8 @@ class Bar:
         return self._across(Fraction(1, 2))
 
     @property
-    def next_centre(self) -> Decimal:
-        return self._across(Fraction(3, 2))
+    def next_x(self) -> Decimal:
+        return self.x + self.slot
 
     @property
     def width(self) -> Decimal:
@@ -153,6 +153,7 @@ class Drawing:
 
 
 def draw(chart: Chart, figures: Sequence[Figure], sources: Sequence[str]) -> Drawing:
+    figures = [_as_shown(figure) for figure in figures]
     floats = [chart.form == "waterfall" and not mark.grounded for mark in chart.marks]
     spans = _spans(figures, floats)
     scale = _scale(chart.form, figures, floats, spans)
@@ -203,6 +204,16 @@ def draw(chart: Chart, figures: Sequence[Figure], sources: Sequence[str]) -> Dra
         [Tick(_y(scale.share(tick)), text, not tick) for tick, text in zip(scale.ticks, texts, strict=True)],
         _percent(scale.share(Fraction(0))) if scale.holds_zero else None,
     )
+
+
+def _as_shown(figure: Figure) -> Figure:
+    """A figure keeps its cell's own value, but a mark must match its label after `abs` or `percent`."""
+    if figure.value is None:
+        return figure
+    value = figure.value if figure.display.startswith(MINUS) else figure.value.copy_abs()
+    if figure.display.endswith("%") and figure.unit is not Unit.PERCENT:
+        return replace(figure, value=shifted(value, 2), unit=Unit.PERCENT)
+    return replace(figure, value=value)
 
 
 def _spans(figures: Sequence[Figure], floats: Sequence[bool]) -> list[tuple[Fraction, Fraction]]:

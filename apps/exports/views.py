@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest
+from apps.exports.workbook import write_workbook
 from apps.runs.access import run_or_404
 from apps.runs.services import answer_of, engine_for
 
@@ -19,8 +20,6 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 @require_safe
 def workbook(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    from apps.exports.workbook import write_workbook
-
     run = run_or_404(request.member, run_id)
     answer = answer_of(run)
     if answer is None:

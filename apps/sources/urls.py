@@ -8,5 +8,5 @@ urlpatterns = [
     path("new/<str:connector>/", views.add, name="add-source"),
     path("<uuid:source_id>/", views.source, name="source"),
     path("<uuid:source_id>/mapping/", views.mapping, name="mapping"),
-    path("<uuid:source_id>/tables/<path:name>/", views.table, name="table"),
+    path("<uuid:source_id>/tables/<path:table_name>/", views.table, name="table"),
 ]

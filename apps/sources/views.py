@@ -78,17 +78,17 @@ def source(request: MemberRequest, source_id: UUID) -> HttpResponse:
 
 
 @require_safe
-def table(request: MemberRequest, source_id: UUID, name: str) -> HttpResponse:
+def table(request: MemberRequest, source_id: UUID, table_name: str) -> HttpResponse:
     found = _source_or_404(request, source_id)
     engine = services.browse(found.workspace)
     tables = listed(engine, found.name)
-    if not (tables.problem or tables.has(name)):
+    if not (tables.problem or tables.has(table_name)):
         raise Http404
     try:
-        described = engine.describe(found.name, name)
+        described = engine.describe(found.name, table_name)
     except (Refused, SourceError) as error:
-        return _render(request, "sources/table.html", source=found, name=name, problem=str(error))
-    return _render(request, "sources/table.html", source=found, name=name, table=described)
+        return _render(request, "sources/table.html", source=found, name=table_name, problem=str(error))
+    return _render(request, "sources/table.html", source=found, name=table_name, table=described)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

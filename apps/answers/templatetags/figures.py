@@ -19,7 +19,7 @@ _STYLES = {
     "strong": "<strong>{}</strong>",
     "emphasis": "<em>{}</em>",
     "code": "<code>{}</code>",
-    "assumption": '<span class="assumption" title="As asked: this did not come from the data">{}</span>',
+    "assumption": '{} <span class="muted">(as asked)</span>',
 }
 
 

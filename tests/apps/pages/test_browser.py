@@ -1,0 +1,145 @@
+"""Chromium against `tieout serve`: its real worker, the SDK and a scripted model."""
+
+import threading
+from decimal import Decimal
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.servers.messages import MessagesServer, call
+from tests.servers.tieout import Tieout
+from tests.shared import program, shared
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PATIENCE = 120_000
+HOSTILE = "<img src=x onerror=document.title='taken'>"
+FOCUS = "SELECT sum(billedcost) AS cost FROM cloud.focus_sample"
+BY_NAME = "SELECT name, sum(amount) AS amount FROM uploads.odd GROUP BY 1 ORDER BY 2 DESC"
+
+
+class Site:
+    """One server and one signed-in browser for the whole file, as both are slow to start."""
+
+    def __init__(self, browser, model, server):
+        self.browser, self.model, self.server = browser, model, server
+        with browser.new_context() as context:
+            page = context.new_page()
+            page.goto(server.welcome_url, timeout=PATIENCE)
+            page.get_by_label("Username").fill("grace")
+            page.get_by_label("Password", exact=True).fill("tied out twice")
+            page.get_by_label("Password again").fill("tied out twice")
+            page.get_by_role("button", name="Create the account").click(timeout=PATIENCE)
+            self.cookies = context.storage_state()
+
+    def open(self, **options):
+        context = self.browser.new_context(base_url=self.server.url, storage_state=self.cookies, **options)
+        context.set_default_timeout(PATIENCE)
+        return context.new_page()
+
+    def ask(self, page, *script):
+        """A step of the script that is an event holds the model up until it is set."""
+        steps = iter(script)
+
+        def reply(request):
+            while isinstance(step := next(steps), threading.Event):
+                step.wait(PATIENCE / 1000)
+            return step
+
+        self.model.script = reply
+        page.goto("/")
+        page.get_by_role("textbox").fill("What was billed?")
+        page.get_by_role("button", name="Ask").click()
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    chromium, focus = program("chromium", "chromium-browser", "google-chrome"), shared("samples/focus")
+    expect.set_options(timeout=PATIENCE)
+    with (
+        Tieout(tmp_path_factory.mktemp("site")) as tieout,
+        MessagesServer() as model,
+        sync_playwright() as driver,
+    ):
+        tieout("source", "add", "cloud", "folder", f"path={focus}")
+        server = tieout.serve(**model.environment, TIEOUT_REVIEW="off")
+        with driver.chromium.launch(executable_path=chromium, args=QUIET) as browser:
+            yield Site(browser, model, server)
+        server.stop()
+
+
+@pytest.fixture
+def page(site):
+    """A page whose console must stay clean: a breach of the content security policy would show there."""
+    page, complaints = site.open(viewport={"width": 1400, "height": 900}), []
+    page.on("console", lambda line: line.type in ("error", "warning") and complaints.append(line.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    yield page
+    page.context.close()
+    assert complaints == []
+
+
+def test_steps_appear_live_and_a_click_on_the_total_lists_lines_that_add_up_to_it(site, page):
+    seen = threading.Event()
+    site.ask(page, call("query", name="r", sql=FOCUS), seen, call("answer", text="It came to {{r.cost}}."))
+    page.locator("li.done summary").click()
+    expect(page.locator("li.done pre")).to_have_text(FOCUS)
+    seen.set()
+    figure, panel, home = page.get_by_role("link", name="$20.52"), page.locator("#panel"), page.url
+
+    figure.click()
+
+    expect(panel.locator("#exact")).to_have_text("20.52022672899")
+    assert "/figures/" in page.url
+    lines = {}
+    while True:
+        ids = panel.locator("#records tbody th").all_inner_texts()
+        lines |= zip(ids, panel.locator("#records tbody th + td").all_inner_texts(), strict=True)
+        if not panel.locator("#records-next").count():
+            break
+        panel.locator("#records-next").click()
+        expect(panel.locator("#records tbody th").first).not_to_have_text(ids[0])
+    assert (len(lines), sum(map(Decimal, lines.values()))) == (1000, Decimal("20.52022672899"))
+
+    page.keyboard.press("Escape")
+
+    expect(panel).to_be_hidden()
+    expect(figure).to_be_focused()
+    assert page.url == home
+    assert page.evaluate("[...document.fonts].map((font) => font.status)") == ["loaded"]
+
+
+def test_hostile_text_stays_text_on_a_phone_worked_by_keyboard(site, page):
+    page.set_viewport_size({"width": 375, "height": 740})
+    page.goto("/sources/")
+    file = f"name,amount,currency\n{HOSTILE},5.00,USD\nAsh,1.00,USD\n".encode()
+    page.get_by_label("Files").set_input_files({"name": "odd.csv", "mimeType": "text/csv", "buffer": file})
+    page.get_by_role("button", name="Upload").click()
+    text = "{{r[1].name}} paid {{r[1].amount}}.\n\n{{chart bar r x=name y=amount}}\n\n{{table r}}"
+    site.ask(page, call("query", name="r", sql=BY_NAME), call("answer", text=text))
+    expect(page.locator(".answer > p")).to_have_text(f"{HOSTILE} paid $5.00.")
+
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#panel #records")).to_contain_text(HOSTILE)
+    assert page.locator("main img, #panel img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.go_back()
+    expect(page.locator("#panel")).to_be_hidden()
+
+
+def test_without_the_script_a_run_refreshes_and_a_figure_opens_as_a_page(site):
+    page = site.open(java_script_enabled=False)
+    site.ask(page, call("query", name="r", sql=FOCUS), call("answer", text="It came to {{r.cost}}."))
+
+    page.get_by_role("link", name="$20.52").click()
+
+    expect(page.locator("main #exact")).to_have_text("20.52022672899")
+    page.context.close()

@@ -1,0 +1,137 @@
+import csv
+from decimal import Decimal
+from io import BytesIO
+from zoneinfo import ZoneInfo
+
+import openpyxl
+import pytest
+
+from agent.engine.working import Record
+from apps.answers.records import record_tables
+from apps.sources.services import add_source
+from tests.apps.pages.helpers import TOTAL, add_books, ask, number
+from tests.servers.messages import call
+from tests.shared import shared
+
+
+@pytest.fixture
+def answer(member, visit):
+    """The page of an answer that cites one query, named `r`."""
+
+    def page(sql, text):
+        run = ask(member, [call("query", name="r", sql=sql), call("answer", text=text)])
+        assert run.status == "answered", [event.record for event in run.events.all()[1:]]
+        return visit(run.get_absolute_url())
+
+    return page
+
+
+def test_a_total_is_exact_to_its_last_decimal_and_its_lines_add_up_to_it(workspace, answer, visit):
+    file = shared("samples/focus/focus_sample.csv")
+    add_source(workspace, "cloud", "folder", {"path": str(file.parent)}, trusted=True)
+    with file.open(newline="") as lines:
+        azure = [row["BilledCost"] for row in csv.DictReader(lines) if row["ProviderName"] == "Microsoft"]
+    sql = "SELECT sum(billedcost) AS cost FROM cloud.focus_sample WHERE providername = 'Microsoft'"
+
+    first = visit(answer(sql, "Microsoft billed {{r.cost}}.").one("a.figure")["href"])
+    second = visit(first.one("#records-next")["href"])
+
+    assert first.one("#exact").text == "1.97651418586"
+    listed = [row.all("td")[0].text for page in (first, second) for row in page.all("#records tbody tr")]
+    assert sorted(map(Decimal, listed)) == sorted(map(Decimal, azure))
+    assert first.texts("#records thead th")[:2] == ["Record", "billedcost"]
+    assert "tags" in first.texts("#records thead th")
+    for page in first, visit(first.one("#terms-next")["href"]):
+        *terms, total = map(number, page.texts("#working td.number"))
+        assert sum(terms) == total == Decimal("1.97651418586")
+
+
+def test_a_ratio_opens_a_level_at_a_time_down_to_one_record_and_back(books, answer, visit):
+    sql = "SELECT sum(amount) FILTER (WHERE region = 'south') / sum(amount) AS share FROM books.sales"
+    address = answer(sql, "The south gave {{r.share|percent}} of sales.").one("a.figure")["href"]
+
+    ratio = visit(address)
+    total = visit(ratio.all("#working a.figure")[1]["href"])
+    record = visit(total.all("#working a.figure")[1]["href"])
+
+    assert ratio.texts("#working a.figure") == ["$75.00", "$1,075.25"]
+    assert "the model" in ratio.one("#trace").text and sql in ratio.texts("pre")
+    assert total.texts("#working td.number") == ["$1,200.50", "($200.25)", "$75.00", "$1,075.25"]
+    assert record.texts("#records dd")[:2] == ["sales.csv:3", "-200.25"]
+    assert visit(record.link("Up a level")).link("Up a level") == address
+
+
+def test_a_zero_from_no_rows_shows_what_was_searched(books, answer, visit):
+    sql = "SELECT count(*) AS n FROM books.sales WHERE amount > 0 AND customer = 'Birch'"
+
+    page = visit(answer(sql, "Birch had {{r.n}} sales.").one("a.figure")["href"])
+
+    assert page.one("#exact").text == "0"
+    assert "No source record went into this value" in page.one("#records").text
+    assert "books.sales" in page.one("#fetches").text and "3 rows" in page.one("#fetches").text
+
+
+def test_a_table_hangs_parentheses_and_links_every_figure(books, answer):
+    sql = "SELECT customer, sum(amount) AS amount FROM books.sales GROUP BY 1 ORDER BY 1"
+
+    page = answer(sql, "Sales by customer.\n\n{{table r total=amount}}")
+
+    assert list(map(number, page.texts("td.number a.figure"))) == [1200.5, -200.25, 75, 1075.25]
+    assert page.texts(".hung") == [")"]
+    assert "1,075.25" in page.one("tr.total").text
+
+
+def test_an_address_that_names_no_level_is_not_found(member, books, visit):
+    run = ask(member, TOTAL)
+    figure = visit(run.get_absolute_url()).one("a.figure")["href"]
+    result = f"{run.get_absolute_url()}results/{run.results.get().id}/"
+
+    for query in "path=3", "path=0.0.0.0", "path=-1", "path=a", "path=1..2", "terms=2", "records=0":
+        visit(f"{figure}?{query}", 404)
+    for url in f"{result}2/1/", f"{result}0/1/", f"{result}1/2/", f"{run.get_absolute_url()}figures/none/":
+        visit(url, 404)
+
+
+def test_a_trace_outlives_its_file_but_not_its_evidence(client, member, books, visit, tmp_path):
+    run = ask(member, TOTAL)
+    page = visit(run.get_absolute_url())
+    (tmp_path / "sales.csv").unlink()
+    assert visit(page.one("a.figure")["href"]).one("#exact").text == "1075.25"
+
+    for file in member.workspace.folder.rglob("*.parquet"):
+        file.write_bytes(b"altered")
+
+    assert "missing or was altered" in visit(page.one("a.figure")["href"]).one("#trace").text
+    assert b"No workbook was made" in client.get(page.link("Export to Excel"), follow=True).content
+
+
+def test_markup_from_a_source_stays_text(workspace, answer, visit, tmp_path):
+    name = "<script>alert()</script><b id=x>"
+    add_books(workspace, tmp_path, sales=f"customer,amount,currency\n{name},5.00,USD\nAsh,1.00,USD\n")
+    sql = "SELECT customer, sum(amount) AS amount FROM books.sales GROUP BY 1 ORDER BY 2 DESC"
+
+    page = answer(sql, "{{r[1].customer}} led.\n\n{{table r}}\n\n{{chart bar r x=customer y=amount}}")
+
+    for shown in page, visit(page.all("a.figure")[0]["href"]), visit(page.one("#results a")["href"]):
+        assert name in shown.one("main").text
+        assert not shown.all("main script") and not shown.all("#x")
+
+
+@pytest.mark.parametrize(
+    ("link", "kept"),
+    [("https://vendor.example/in_1", True), ("javascript:alert()", False), ("http://vendor.example", False)],
+)
+def test_a_record_links_to_its_vendor_only_by_https(link, kept):
+    (table,) = record_tables([Record("s", "t", "in_1", link, {}, ())], ZoneInfo("UTC"))
+
+    assert table.records[0].link == (link if kept else None)
+
+
+def test_the_button_downloads_the_answer_as_a_workbook(client, member, books, visit):
+    page = visit(ask(member, TOTAL).get_absolute_url())
+
+    response = client.get(page.link("Export to Excel"))
+
+    assert response["Content-Disposition"] == 'attachment; filename="what-were-sales.xlsx"'
+    book = openpyxl.load_workbook(BytesIO(response.content), data_only=True)
+    assert {1075.25, "sales.csv:3"} <= {value for sheet in book for row in sheet.values for value in row}
