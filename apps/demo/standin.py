@@ -36,7 +36,8 @@ _LISTS = {
 _STATUSES = {
     "invoices": "draft open paid uncollectible void",
     "invoice_payments": "canceled open paid",
-    "subscriptions": "active all canceled ended incomplete incomplete_expired past_due paused trialing unpaid",
+    "subscriptions": "all ended active canceled incomplete incomplete_expired past_due paused trialing"
+    " unpaid",
 }
 _BOUNDS = {
     "": operator.eq,
@@ -82,7 +83,7 @@ class StripeStandIn:
         self.api_key = api_key
         # Newest first. Of two made in the same second, the one given later is the newer.
         self._lists = {
-            name: sorted(reversed(held), key=lambda item: -item.get("created", 0))
+            name: sorted(held, key=lambda item: item.get("created", 0))[::-1]
             for name, held in objects.items()
         }
         self._by_id = {name: {item["id"]: item for item in held} for name, held in objects.items()}

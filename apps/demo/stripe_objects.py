@@ -284,7 +284,7 @@ def invoice(
     amount_due = max(total - credited, 0)
     paid = amount_due if status == "paid" else 0
     finalized = None if status == "draft" else unix(created)
-    details = {"subscription": subscription_id, "metadata": {}}
+    details: Json = {"subscription": subscription_id, "metadata": {}}
     parent = {"type": "subscription_details", "subscription_details": details, "quote_details": None}
     fields = {
         "amount_due": amount_due,

@@ -1,0 +1,5 @@
+"""Stripe Billing and Payments."""
+
+from connectors.billing.stripe.connector import Stripe
+
+__all__ = ["Stripe"]

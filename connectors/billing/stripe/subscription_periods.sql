@@ -1,0 +1,234 @@
+-- Amounts are for one whole billing term until the last step makes them monthly.
+WITH billed AS (
+    SELECT l.id, l.invoice_id, l.invoice_status, l.created_at, l.billing_reason, l.kind,
+        l.customer_id, l.customer_name, l.subscription_id, l.subscription_item_id, l.price_id, l.plan,
+        l.billing_interval, l.interval_count, l.usage_type, l.quantity, l.unit_price, l.currency,
+        l.amount, l.amount_excluding_tax, l.net_amount, l.discount, l.lasting_discount, l.included_tax,
+        l.period_start_at AS start_at, l.period_end_at AS term_end_at,
+        s.pause_behavior, s.billing_mode,
+        l.period_start_at >= s.trial_start_at AND l.period_end_at <= s.trial_end_at AS on_trial
+    FROM invoice_lines AS l
+    LEFT JOIN subscriptions AS s ON s.id = l.subscription_id
+    WHERE l.kind <> 'one_off' AND l.invoice_status <> 'draft'
+        AND coalesce(s.status, '') NOT IN ('incomplete', 'incomplete_expired')
+),
+
+recurring AS (
+    SELECT *,
+        -- What the line would have been without tax and without its once-only discounts.
+        CASE
+            WHEN amount = 0 OR on_trial THEN 0
+            WHEN discount = lasting_discount THEN net_amount
+            WHEN amount = discount
+                THEN round(coalesce(amount_excluding_tax, amount) * (amount - lasting_discount) / amount, 3)
+            WHEN included_tax = 0 THEN amount - lasting_discount
+            ELSE round((amount - lasting_discount) * net_amount / (amount - discount), 2)
+        END AS value
+    FROM billed
+    WHERE CASE
+        WHEN invoice_status = 'void' OR usage_type = 'metered' THEN FALSE
+        WHEN amount = 0 THEN TRUE
+        WHEN billing_interval IS NULL
+            THEN error('MRR cannot be told: the price of Stripe invoice line ' || id || ' could not be read, so its billing term is unknown. Let the API key read Prices.')
+        WHEN billing_interval NOT IN ('day', 'week', 'month', 'year') OR coalesce(interval_count, 0) < 1
+            OR coalesce(usage_type, 'licensed') <> 'licensed'
+            THEN error('MRR cannot be told: Stripe invoice line ' || id || ' has an unknown billing term (' || concat_ws(' ', interval_count, billing_interval, usage_type) || ').')
+        WHEN lasting_discount IS NULL
+            THEN error('MRR cannot be told: Stripe does not say whether the discount on invoice line ' || id || ' recurs. Let the API key read Coupons.')
+        WHEN subscription_id IS NULL OR customer_id IS NULL OR price_id IS NULL
+            OR start_at IS NULL OR term_end_at IS NULL OR (kind = 'subscription' AND term_end_at <= start_at)
+            THEN error('MRR cannot be told: Stripe invoice line ' || id || ' lacks its subscription, customer, price or service period.')
+        ELSE TRUE
+    END
+    -- A pause can be set to go on raising invoices and write each one off.
+    QUALIFY coalesce(pause_behavior, '') <> 'mark_uncollectible' OR invoice_status <> 'uncollectible'
+        OR start_at <= max(CASE WHEN invoice_status <> 'uncollectible' THEN start_at END)
+            OVER (PARTITION BY subscription_id)
+),
+
+-- A tiered price takes several lines for one term.
+renewals AS (
+    SELECT subscription_id, price_id, currency, start_at, term_end_at, min(id) AS id,
+        sum(quantity) AS quantity, sum(amount) AS amount, sum(value) AS value
+    FROM recurring
+    WHERE kind = 'subscription'
+    GROUP BY subscription_id, price_id, currency, start_at, term_end_at, invoice_id
+),
+
+terms AS (
+    SELECT subscription_id, currency, term_end_at, min(start_at) AS start_at,
+        sum(amount) AS amount, sum(value) AS value
+    FROM renewals
+    GROUP BY subscription_id, currency, term_end_at
+),
+
+prorations AS (
+    SELECT p.id, p.subscription_id, p.price_id, p.currency, p.quantity, p.start_at, p.term_end_at,
+        sign(p.value) AS direction, abs(p.value) AS billed, p.unit_price * abs(p.quantity) AS list_price,
+        t.amount AS term_amount, t.value AS term_value,
+        date_diff('second', p.start_at, p.term_end_at) AS seconds_billed,
+        CASE
+            -- From 31 January to 28 February is a month, which counting back from the end would miss.
+            WHEN p.billing_interval = 'month'
+                AND date_diff('month', timezone('UTC', t.start_at), timezone('UTC', p.term_end_at)) = p.interval_count
+                AND day(timezone('UTC', t.start_at)) > 28
+                THEN date_diff('second', t.start_at, p.term_end_at)
+            ELSE date_diff('second', timezone('UTC', p.term_end_at) - CASE p.billing_interval
+                WHEN 'day' THEN to_days(p.interval_count)
+                WHEN 'week' THEN to_days(7 * p.interval_count)
+                WHEN 'month' THEN to_months(p.interval_count)
+                ELSE to_months(12 * p.interval_count)
+            END, timezone('UTC', p.term_end_at))
+        END AS seconds_in_term
+    FROM recurring AS p
+    LEFT JOIN terms AS t
+        ON t.subscription_id = p.subscription_id AND t.currency = p.currency AND t.term_end_at = p.term_end_at
+    WHERE p.kind = 'proration' AND p.term_end_at > p.start_at
+),
+
+-- A proration is rounded to the cent and is often net of a discount that it does not show. Scaling it up
+-- would put stray cents in MRR, so first look for an exact price that accounts for it.
+candidates AS (
+    SELECT p.id, 1 AS preference, r.value
+    FROM prorations AS p
+    LEFT JOIN renewals AS r ON r.subscription_id = p.subscription_id AND r.price_id = p.price_id
+        AND r.currency = p.currency AND r.quantity = p.quantity
+    UNION ALL
+    SELECT id, 2, list_price FROM prorations
+    UNION ALL
+    SELECT id, 3, round(list_price * term_value / term_amount, 2) FROM prorations
+    UNION ALL
+    SELECT id, 4, list_price - (term_amount - term_value) FROM prorations
+),
+
+fits AS (
+    SELECT c.id, c.preference, c.value, p.currency, p.seconds_in_term,
+        abs(c.value * p.seconds_billed - p.billed * p.seconds_in_term) AS miss
+    FROM candidates AS c
+    LEFT JOIN prorations AS p ON p.id = c.id
+    WHERE c.value > 0
+),
+
+-- The nearest that is within two days' worth. A miss of under a cent is rounding.
+priced AS (
+    SELECT id, value
+    FROM fits
+    WHERE miss <= value * 172800
+    QUALIFY row_number() OVER (
+        PARTITION BY id, currency ORDER BY greatest(miss, 0.01 * seconds_in_term), preference, value
+    ) = 1
+),
+
+changes AS (
+    SELECT p.id, p.subscription_id, p.price_id, p.currency, p.start_at, p.term_end_at, p.direction,
+        p.direction * abs(p.quantity) AS quantity,
+        p.direction * coalesce(f.value, round(p.billed * p.seconds_in_term / p.seconds_billed, 2)) AS value,
+        -- A credit for the old quantity with a charge for the new one states the new level outright.
+        count(*) OVER same_moment = 2 AND count(CASE WHEN p.direction > 0 THEN 1 END) OVER same_moment = 1 AS paired
+    FROM prorations AS p
+    LEFT JOIN priced AS f ON f.id = p.id
+    WINDOW same_moment AS (PARTITION BY p.subscription_id, p.price_id, p.term_end_at, p.start_at)
+),
+
+events AS (
+    SELECT id, subscription_id, price_id, currency, start_at, term_end_at, quantity, value,
+        1 AS resets, 0 AS turn
+    FROM renewals
+    UNION ALL
+    SELECT id, subscription_id, price_id, currency, start_at, term_end_at, quantity, value,
+        CASE WHEN paired THEN 1 ELSE 0 END, 1
+    FROM changes
+    WHERE direction > 0 OR (direction < 0 AND NOT paired)
+),
+
+ordered AS (
+    SELECT e.id, e.subscription_id, e.price_id, e.currency, e.start_at, e.term_end_at, e.quantity, e.value,
+        l.customer_id, l.customer_name, l.plan, l.subscription_item_id, l.billing_interval, l.interval_count,
+        row_number() OVER term AS place,
+        sum(e.resets) OVER term AS resets,
+        lead(e.start_at) OVER term AS changed_at
+    FROM events AS e
+    LEFT JOIN recurring AS l ON l.id = e.id
+    WINDOW term AS (
+        PARTITION BY e.subscription_id, e.price_id, e.currency, e.term_end_at
+        ORDER BY e.start_at, e.turn, l.created_at, e.id
+    )
+),
+
+levels AS (
+    SELECT id, subscription_id, price_id, currency, start_at, term_end_at, changed_at,
+        customer_id, customer_name, plan, subscription_item_id, billing_interval, interval_count,
+        term_end_at + INTERVAL 24 HOUR AS grace_end_at,
+        sum(value) OVER since_reset AS value,
+        -- With every unit credited nothing is left, whatever the amounts round to.
+        min(quantity) OVER since_reset < 0 AND sum(quantity) OVER since_reset <= 0 AS removed
+    FROM ordered
+    WINDOW since_reset AS (PARTITION BY subscription_id, price_id, currency, term_end_at, resets ORDER BY place)
+),
+
+-- A term is cut short, with no credit to show it, when its item is billed anew or the cycle restarts.
+successors AS (
+    SELECT v.id,
+        min(n.start_at) FILTER (WHERE n.start_at < v.term_end_at AND (
+            (n.subscription_item_id = v.subscription_item_id AND n.price_id <> v.price_id)
+            OR (n.kind = 'subscription' AND n.term_end_at <> v.term_end_at AND (
+                n.price_id = v.price_id
+                OR (n.billing_reason = 'subscription_update' AND (
+                    coalesce(n.billing_mode, '') <> 'flexible'
+                    OR (n.billing_interval = v.billing_interval AND n.interval_count = v.interval_count)
+                ))
+            ))
+        )) AS replaced_at,
+        min(n.start_at) FILTER (WHERE n.start_at >= v.term_end_at) AS renewed_at
+    FROM levels AS v
+    LEFT JOIN recurring AS n ON n.subscription_id = v.subscription_id
+        AND n.start_at > v.start_at AND n.start_at <= v.grace_end_at
+        AND (n.kind = 'subscription' OR n.amount > 0)
+    GROUP BY v.id
+),
+
+-- Void and metered lines count here: they show that a renewal came and went.
+latest AS (
+    SELECT subscription_id, max(start_at) AS start_at
+    FROM billed
+    WHERE kind = 'subscription' OR amount > 0
+    GROUP BY subscription_id
+),
+
+stretches AS (
+    SELECT v.customer_id, v.customer_name, v.subscription_id, v.plan, v.currency, v.value,
+        v.billing_interval, v.interval_count, CAST(v.start_at AS DATE) AS start_date,
+        least(
+            CAST(v.changed_at AS DATE),
+            CAST(n.replaced_at AS DATE),
+            CAST(s.ended_at AS DATE),
+            CASE WHEN s.status IN ('unpaid', 'paused') THEN $today END,
+            CASE
+                WHEN n.renewed_at IS NOT NULL THEN CAST(n.renewed_at AS DATE)
+                WHEN s.ended_at <= v.grace_end_at THEN CAST(s.ended_at AS DATE)
+                -- The last term billed runs on: a renewal that is not invoiced yet is not churn.
+                WHEN s.status IN ('active', 'past_due') AND s.pause_behavior IS NULL
+                    AND z.start_at < v.term_end_at THEN NULL
+                ELSE CAST(v.term_end_at AS DATE)
+            END
+        ) AS end_date
+    FROM levels AS v
+    LEFT JOIN successors AS n ON n.id = v.id
+    LEFT JOIN latest AS z ON z.subscription_id = v.subscription_id
+    LEFT JOIN subscriptions AS s ON s.id = v.subscription_id
+    WHERE v.value > 0 AND v.removed IS NOT TRUE
+)
+
+SELECT t.customer_id, t.start_date, t.end_date,
+    CASE t.billing_interval
+        WHEN 'month' THEN t.value / t.interval_count
+        WHEN 'year' THEN t.value / (12 * t.interval_count)
+        WHEN 'week' THEN t.value * 52 / (12 * t.interval_count)
+        WHEN 'day' THEN t.value * 365 / (12 * t.interval_count)
+    END AS mrr,
+    t.currency,
+    coalesce(c.name, t.customer_name, c.email, t.customer_id) AS customer_name,
+    t.subscription_id, t.plan
+FROM stretches AS t
+LEFT JOIN customers AS c ON c.id = t.customer_id
+WHERE t.end_date IS NULL OR t.end_date > t.start_date
