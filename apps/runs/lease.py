@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -92,8 +93,11 @@ class Lease:
 _held: list[Lease] = []
 
 
-def release_all() -> None:
+def release_all(grace_seconds: float) -> None:
     """Give back what this process holds as it stops, so that the next one need not wait out the term."""
+    deadline = time.monotonic() + grace_seconds
+    while _held and time.monotonic() < deadline:
+        time.sleep(0.05)
     for lease in list(_held):
         with suppress(LeaseLost):
             lease.release()

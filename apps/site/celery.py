@@ -16,7 +16,7 @@ app = Celery("tieout", include=["apps.runs.tasks"])
 sys.path[:] = _import_path
 
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
+    broker_url=settings.REDIS_URL or "memory://localhost",
     # The memory broker is polled, by default only once a second.
     broker_transport_options={} if settings.REDIS_URL else {"polling_interval": 0.05},
     broker_connection_retry_on_startup=True,

@@ -4,15 +4,14 @@ import errno
 import os
 import signal
 import socket
-import sys
 import threading
+import time
 from argparse import Namespace
 from contextlib import ExitStack
 
 import redis
 import waitress
 from celery import beat
-from celery.worker import state
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
@@ -23,6 +22,7 @@ from apps.accounts.services import claim_token
 from apps.runs.lease import release_all
 from apps.runs.services import model_configured
 from apps.site.celery import app
+from apps.site.commands.output import tell
 from apps.site.stopping import stopping
 
 HOST = "127.0.0.1"
@@ -40,15 +40,15 @@ def serve(options: Namespace) -> None:
 
             settings.TIEOUT_DEMO = True
             stack.enter_context(demo())
-        idle = _run_until_stopped(listener)
-    if not idle:
-        # Python would wait for the worker's threads, and a model call can take minutes.
-        sys.stdout.flush()
-        os._exit(0)
+        died = _run_until_stopped(listener)
+    if died:
+        tell(f"The {died} stopped, so Tieout did too. The cause is logged above.")
+    # Python would wait for the worker's threads, and a model call can take minutes.
+    os._exit(1 if died else 0)
 
 
-def _run_until_stopped(listener: socket.socket) -> bool:
-    """Returns whether the worker finished what it had in hand."""
+def _run_until_stopped(listener: socket.socket) -> str | None:
+    """Returns the name of the part that died, if it was not a signal that stopped it."""
     web = waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -70,19 +70,12 @@ def _run_until_stopped(listener: socket.socket) -> bool:
     _greet(f"http://{HOST}:{listener.getsockname()[1]}")
     connection.close()
     while not signals and all(thread.is_alive() for thread in threads.values()):
-        threads["worker"].join(0.1)
-    died = [name for name, thread in threads.items() if not thread.is_alive()]
-
+        time.sleep(0.1)
+    died = next((name for name, thread in threads.items() if not thread.is_alive()), None)
     stopping.set()
-    scheduler.stop()
-    state.should_stop = 0
-    web.trigger.pull_trigger(web.close)
-    threads["web server"].join(1)
-    threads["worker"].join(GRACE_SECONDS)
-    release_all()
-    if died:
-        raise Refused(f"The {died[0]} stopped, so Tieout did too. The cause is logged above.")
-    return not threads["worker"].is_alive()
+    release_all(GRACE_SECONDS)
+    connection.close()
+    return died
 
 
 def _greet(url: str) -> None:
