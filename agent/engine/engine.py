@@ -1,14 +1,34 @@
 """The engine's one door."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cache
+from itertools import islice
 from zoneinfo import ZoneInfo
 
-from agent.engine.records import BY_MODEL, Fetch, Result, Row
+from agent.engine import results
+from agent.engine.catalog import LiveCatalog
+from agent.engine.compute import compute, look_ahead
+from agent.engine.fetching import Fetcher
+from agent.engine.lineage import Lineage
+from agent.engine.plan import Plan, compile
+from agent.engine.pushdown import find_filters, loosest
+from agent.engine.records import BY_MODEL, BY_PERSON, Fetch, Parameter, Recipe, Result, Row
+from agent.engine.session import Session
+from agent.engine.sql import types
+from agent.engine.sql.expressions import identifier
+from agent.engine.sql.scope import not_found
+from agent.engine.sql.stages import Join, Origin, Rowwise, Scan, Sort, Stage, Union
 from agent.engine.trace import Trace
+from agent.engine.working import Record
+from agent.errors import Refused
 from agent.storage import Fetches, Files, Results, Source
-from connectors.core.tables import Listing, Table, Value
+from connectors.core.filters import Filter
+from connectors.core.tables import Column, Listing, Table, Value
 
 
 @dataclass
@@ -30,11 +50,22 @@ class Engine:
 
     def tables(self, source: str) -> Sequence[Listing]:
         """A source's tables, mappings included."""
-        raise NotImplementedError
+        return LiveCatalog(self.sources, self.results).listing(source.lower())
 
     def describe(self, source: str, table: str) -> Table:
         """The columns of a table, a view or a mapping. Fetches nothing."""
-        raise NotImplementedError
+        catalog = LiveCatalog(self.sources, self.results)
+        found = catalog.table(source.lower(), table.lower(), unmapped=False)
+        if isinstance(found, Table):
+            return found
+        sql = f"SELECT * FROM {identifier(source)}.{identifier(table)}"
+        declared = {column.name: column for column in found.columns}
+        columns = []
+        for name, field in compile(sql, catalog, {"today": self.today}, self.now).columns.items():
+            type, scale = types.to_column(field.traits.type)
+            column = declared.get(name) or Column(name, type, unit=field.traits.unit)
+            columns.append(replace(column, type=type, scale=scale))
+        return Table(found.name, found.about, tuple(columns), warnings=found.warnings)
 
     def query(
         self,
@@ -46,19 +77,129 @@ class Engine:
         made_by: str = BY_MODEL,
     ) -> Result:
         """Compute one SELECT over `source.table` and earlier results, and keep it as a result."""
-        raise NotImplementedError
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,62}", name):
+            raise Refused(
+                "A result's name is up to 63 letters, digits and underscores, and does not start with a digit."
+            )
+        given = {"today": self.today, **(parameters or {})}
+        catalog = LiveCatalog(self.sources, self.results)
+        plan = compile(sql, catalog, given, self.now)
+        earlier = [result.data for result in catalog.results.values()]
+
+        filters = self._filters(plan, earlier)
+        fetches = self._fetch(filters)
+        evidence = [fetch.evidence for found in fetches.values() for fetch in found]
+        # A blueprint knows what an empty answer means, and says so in its own words.
+        vouched = made_by not in (BY_MODEL, BY_PERSON)
+        with Session(self.files, [*earlier, *evidence], self.time_zone.key) as session:
+            warnings = compute(session, plan, fetches, {} if vouched else filters)
+            path, count = results.write(session, plan)
+            data = self.files.put(path)
+
+        sources = {key.partition(".")[0] for key in (*catalog.tables, *catalog.views)}
+        result = Result(
+            id=str(uuid.uuid4()),
+            name=name.lower(),
+            purpose=purpose,
+            made_by=made_by,
+            columns=tuple(
+                results.describe(n, f, warnings[n], vouched=vouched) for n, f in plan.columns.items()
+            ),
+            row_count=count,
+            ordered=_ordered(plan.last),
+            sources=tuple(sorted(sources.union(*(result.sources for result in catalog.results.values())))),
+            warnings=tuple(dict.fromkeys(text for texts in warnings.values() for text in texts)),
+            recipe=Recipe(
+                sql,
+                self.time_zone.key,
+                self.now,
+                {key: Parameter.of(value) for key, value in given.items()},
+                catalog.tables,
+                catalog.views,
+                fetches,
+                {key: result.id for key, result in catalog.results.items()},
+            ),
+            data=data,
+        )
+        self.results.add(result)
+        return result
 
     def result(self, name: str) -> Result:
         """The newest result of that name."""
-        raise NotImplementedError
+        if result := self.results.latest(name.lower()):
+            return result
+        raise not_found("result", name, self.results.names())
 
     def rows(self, result: Result, limit: int | None = None) -> list[Row]:
-        raise NotImplementedError
+        return list(islice(results.read(result, self.files.path(result.data)), limit))
 
     def fetches_beneath(self, result: Result) -> list[Fetch]:
         """Every fetch that a result rests on, through earlier results too."""
-        raise NotImplementedError
+        recipes = [one.recipe for one in self._beneath(result)]
+        return list(
+            {f.id: f for recipe in recipes for found in recipe.fetches.values() for f in found}.values()
+        )
 
     def trace(self, result: Result, row: int, column: str) -> Trace:
         """Open a cell; rows count from 1. Use it in a `with` block. Needs no source."""
-        raise NotImplementedError
+        if not 1 <= row <= result.row_count:
+            raise Refused(f"{result.name} has no row {row}.")
+        with ExitStack() as cleanup:
+            lineage = Lineage(cleanup.enter_context(self._reopen(result)), self.results)
+            trace = Trace(lineage, lineage.cells(result, column, row))
+            cleanup.pop_all()
+        return trace
+
+    def records_beneath(self, result: Result, columns: Sequence[str]) -> Iterator[Record]:
+        """The source records that went into any cell of these columns, each once."""
+        with self._reopen(result) as session:
+            lineage = Lineage(session, self.results)
+            yield from lineage.follow([lineage.cells(result, column) for column in columns]).records()
+
+    def _filters(self, plan: Plan, earlier: Sequence[str]) -> dict[Scan, tuple[Filter, ...]]:
+        scans = [scan for scan in plan.scans if isinstance(scan.origin, Origin)]
+        if not scans:
+            return {}
+        with ExitStack() as cleanup:
+            session = cache(lambda: cleanup.enter_context(Session(self.files, earlier, self.time_zone.key)))
+            return find_filters(
+                plan, lambda *asked: look_ahead(session(), plan, *asked), self.time_zone, scans
+            )
+
+    def _fetch(self, filters: Mapping[Scan, Sequence[Filter]]) -> dict[str, tuple[Fetch, ...]]:
+        """Read each table once, however often the query names it."""
+        asked: dict[Origin, list[Sequence[Filter]]] = {}
+        for scan, found in filters.items():
+            assert isinstance(scan.origin, Origin)
+            asked.setdefault(scan.origin, []).append(found)
+        fetcher = Fetcher(self.sources, self.files, self.fetches, self.time_zone.key)
+        return fetcher.gather([(origin, loosest(requests)) for origin, requests in asked.items()])
+
+    def _beneath(self, result: Result) -> list[Result]:
+        found = {result.id: result}
+        waiting = [result]
+        while waiting:
+            for id in waiting.pop().recipe.results.values():
+                if id not in found:
+                    found[id] = self.results.get(id)
+                    waiting.append(found[id])
+        return list(found.values())
+
+    def _reopen(self, result: Result) -> Session:
+        hashes = [one.data for one in self._beneath(result)] + [
+            f.evidence for f in self.fetches_beneath(result)
+        ]
+        return Session(self.files, hashes, result.recipe.time_zone)
+
+
+def _ordered(stage: Stage) -> bool:
+    """Whether an ORDER BY decides the order of the rows, be it in a subquery or an earlier result."""
+    if isinstance(stage, Sort) and stage.keys:
+        return True
+    if isinstance(stage, Scan):
+        return isinstance(stage.origin, Result) and stage.origin.ordered
+    if isinstance(stage, Union) and len(stage.branches) == 1:
+        return _ordered(stage.branches[0].stage)
+    if isinstance(stage, Join) and stage.kind in ("LOOKUP", "SEMI", "ANTI"):
+        return _ordered(stage.left)
+    return isinstance(stage, Rowwise) and _ordered(stage.input)

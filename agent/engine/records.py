@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import IntEnum
 
-from connectors.core.filters import Filter
+from connectors.core.filters import Filter, as_text, from_text
 from connectors.core.tables import Table, Type, Unit, Value, View
 
 QUOTIENT_PLACES = 18
@@ -13,6 +13,15 @@ QUOTIENT_PLACES = 18
 # Who wrote a result's SQL. A blueprint's results carry the blueprint's name instead.
 BY_MODEL = "model"
 BY_PERSON = "person"
+
+# A bool is an int and a datetime is a date, so the order matters.
+_TYPES = (
+    (bool, Type.BOOLEAN),
+    (int, Type.INTEGER),
+    (Decimal, Type.DECIMAL),
+    (datetime, Type.TIMESTAMP),
+    (date, Type.DATE),
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,15 @@ class ResultColumn:
 class Parameter:
     type: Type
     text: str | None
+
+    @classmethod
+    def of(cls, value: Value) -> "Parameter":
+        type = next((type for kind, type in _TYPES if isinstance(value, kind)), Type.TEXT)
+        return cls(type, None if value is None else as_text(value))
+
+    @property
+    def value(self) -> Value:
+        return None if self.text is None else from_text(self.text, self.type)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from datetime import datetime
 class SourceError(Exception):
     """A source could not be read whole. The message names the cause and the fix, and holds no secret."""
 
+    source: str | None = None
+    """The source's name, once the engine has added it."""
+
 
 class RetryAt(SourceError):
     """The source should work again later. Raised in place of a long sleep, which would hold a worker."""

@@ -28,11 +28,11 @@ class Filter:
 
     @classmethod
     def of(cls, column: str, op: Operator, type: Type, *values: Value) -> "Filter":
-        return cls(column, op, type, tuple(v.isoformat() if isinstance(v, date) else str(v) for v in values))
+        return cls(column, op, type, tuple(map(as_text, values)))
 
     @property
     def values(self) -> tuple[Any, ...]:
-        return tuple(_parse(text, self.type) for text in self.texts)
+        return tuple(from_text(text, self.type) for text in self.texts)
 
     @property
     def value(self) -> Any:
@@ -68,7 +68,11 @@ def covers(held: Iterable[Filter], wanted: Iterable[Filter]) -> bool:
     return all(any(want.implies(have) for want in wanted) for have in held)
 
 
-def _parse(text: str, type: Type) -> Value:
+def as_text(value: Value) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def from_text(text: str, type: Type) -> Value:
     match type:
         case Type.INTEGER | Type.DECIMAL:
             return Decimal(text)

@@ -78,6 +78,8 @@ class View:
     sql: str
     columns: tuple[Column, ...] = ()
     warnings: tuple[str, ...] = ()
+    mapped: bool = False
+    """Whether a person wrote it for a standard table, to whose rules it is then held."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,82 @@
+"""Evaluates a formula in fractions and rounds it once. DuckDB would divide in floating point."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from decimal import Context, Decimal, DecimalException
+from fractions import Fraction
+
+import pyarrow as pa
+
+from agent.engine.records import QUOTIENT_PLACES
+
+_LIMIT = 10**38
+# Not the thread's own context, which keeps 28 digits and rounds in silence.
+_WIDE = Context(prec=60, Emax=100, Emin=-100)
+
+
+def _near(value: Fraction) -> Decimal:
+    return _WIDE.divide(value.numerator, value.denominator)
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    if exponent.denominator == 1 and abs(exponent) <= 1000:
+        return base ** int(exponent)
+    return Fraction(_WIDE.power(_near(base), _near(exponent)))
+
+
+_BINARY: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": lambda a, b: a - b * math.trunc(a / b),
+    "pow": _power,
+}
+_UNARY: dict[str, Callable[[Fraction], Fraction]] = {
+    "neg": operator.neg,
+    "abs": abs,
+    "sqrt": lambda a: Fraction(_WIDE.sqrt(_near(a))),
+    "ln": lambda a: Fraction(_WIDE.ln(_near(a))),
+    "exp": lambda a: Fraction(_WIDE.exp(_near(a))),
+}
+OPERATORS = frozenset(_BINARY) | frozenset(_UNARY)
+
+
+def exact(formulas: pa.ChunkedArray, operands: pa.ChunkedArray) -> pa.Array:
+    """The SQL function. A formula is in postfix, with `x` for the next operand: `x x x / *`."""
+    steps = formulas[0].as_py().split() if len(formulas) else []
+    return pa.array([_evaluate(steps, row) for row in operands.to_pylist()], pa.string())
+
+
+def _evaluate(steps: Sequence[str], operands: Sequence[str | None]) -> str | None:
+    numbers = [Fraction(text) for text in operands if text is not None]
+    if len(numbers) < len(operands):
+        return None
+    stack: list[Fraction] = []
+    following = iter(numbers)
+    try:
+        for step in steps:
+            if step == "x":
+                stack.append(next(following))
+            elif step in _UNARY:
+                stack.append(_UNARY[step](stack.pop()))
+            else:
+                right = stack.pop()
+                stack.append(_BINARY[step](stack.pop(), right))
+                if step == "pow" and (stack[-1].numerator * stack[-1].denominator).bit_length() > 300_000:
+                    return "too large"
+    except ZeroDivisionError:
+        return None
+    except (DecimalException, OverflowError):
+        return "undefined"
+    return _rounded(stack.pop())
+
+
+def _rounded(value: Fraction) -> str:
+    """Half away from zero. Words in place of digits fail the cast that follows, and so the query."""
+    units = math.floor(abs(value) * 10**QUOTIENT_PLACES + Fraction(1, 2))
+    if units >= _LIMIT:
+        return "too large"
+    whole, part = divmod(units, 10**QUOTIENT_PLACES)
+    return f"{'-' if value < 0 else ''}{whole}.{part:0{QUOTIENT_PLACES}}"

@@ -1,0 +1,98 @@
+"""A query compiled into stages, with its views expanded and its clock bound."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from agent.engine.catalog import Catalog
+from agent.engine.sql.dialect import parse
+from agent.engine.sql.expressions import Field
+from agent.engine.sql.rows import Relation, union
+from agent.engine.sql.scans import conform, scan_result, scan_table
+from agent.engine.sql.select import Compiler
+from agent.engine.sql.stages import Origin, Scan, Sort, Stage, beneath
+from agent.errors import Refused
+from connectors.core.tables import Table, Value, View
+
+MAX_STAGES = 1500
+
+
+@dataclass(frozen=True)
+class Plan:
+    last: Sort
+    """Its id is each row's number in the result."""
+    columns: dict[str, Field]
+    view_warnings: tuple[str, ...]
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return beneath(self.last)
+
+    @cached_property
+    def scans(self) -> list[Scan]:
+        return [stage for stage in self.stages if isinstance(stage, Scan)]
+
+    def needs(self, outputs: Iterable[Field]) -> set[Field]:
+        """Every field that it takes to compute these."""
+        wanted = set(outputs)
+        for stage in reversed(self.stages):
+            wanted.update(stage.ids)
+            wanted.update(list(stage.reads(wanted)))
+        return wanted
+
+
+def compile(sql: str, catalog: Catalog, parameters: Mapping[str, Value], now: datetime) -> Plan:
+    tables = _Tables(catalog, parameters, now)
+    try:
+        relation = tables.compiler(()).query(parse(sql))
+        last = relation.stage if isinstance(relation.stage, Sort) else Sort(relation.stage, ())
+        plan = Plan(last, _unique(relation), tuple(dict.fromkeys(tables.warnings)))
+        if len(plan.stages) <= MAX_STAGES and all(stage.fields for stage in plan.stages):
+            return plan
+    except RecursionError:
+        pass
+    raise Refused("The query is too long or too deeply nested. Split it into several results.")
+
+
+@dataclass
+class _Tables:
+    catalog: Catalog
+    parameters: Mapping[str, Value]
+    now: datetime
+    warnings: list[str] = field(default_factory=list)
+    _views: dict[tuple[str, str], Relation] = field(default_factory=dict)
+
+    def compiler(self, within: tuple[tuple[str, str], ...]) -> Compiler:
+        """`within` are the views being expanded, the outermost first."""
+        return Compiler(lambda source, name: self._open(source, name, within), self.parameters, self.now)
+
+    def _open(self, source: str, name: str, within: tuple[tuple[str, str], ...]) -> Relation:
+        if not source and not within:
+            return scan_result(self.catalog.result(name))
+        key = (source or within[-1][0], name)
+        table = self.catalog.table(*key, unmapped=key in within)
+        if isinstance(table, Table):
+            return scan_table(Origin(key[0], table))
+        if key in within:
+            raise Refused(f"{'.'.join(key)} is made from itself.")
+        if key not in self._views:
+            self._views[key] = self._expand(table, ".".join(key), (*within, key))
+        return union([self._views[key]])
+
+    def _expand(self, view: View, title: str, within: tuple[tuple[str, str], ...]) -> Relation:
+        self.warnings += view.warnings
+        try:
+            relation = self.compiler(within).query(parse(view.sql))
+        except Refused as error:
+            raise Refused(f"In the SQL of {title}: {error}") from None
+        return conform(relation, view, title)
+
+
+def _unique(relation: Relation) -> dict[str, Field]:
+    columns: dict[str, Field] = {}
+    for name, output in relation.columns:
+        taken = {other.lower() for other in columns}
+        titles = (name if n == 1 else f"{name}_{n}" for n in range(1, len(taken) + 2))
+        columns[next(title for title in titles if title.lower() not in taken)] = output
+    return columns

@@ -1,0 +1,87 @@
+"""Calls that read many rows: aggregates and window functions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from agent.engine.sql.expressions import Field
+
+MIXED = "|"
+"""Stands between the codes of a group whose amounts are in more than one currency."""
+
+PICKS = ("first", "last", "lag", "lead", "first_value", "last_value", "nth_value")
+"""Functions whose value is that of one row."""
+RANKS = ("row_number", "rank", "dense_rank", "ntile")
+
+
+@dataclass(frozen=True)
+class Key:
+    field: Field
+    descending: bool = False
+    nulls_first: bool = False
+
+    def sql(self) -> str:
+        direction = "DESC" if self.descending else "ASC"
+        return f"{self.field.name} {direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
+
+
+def order_by(keys: Sequence[Key], ties: Iterable[Field] = ()) -> str:
+    terms = [key.sql() for key in (*keys, *map(Key, ties))]
+    return f"ORDER BY {', '.join(terms)}" if terms else ""
+
+
+@dataclass(frozen=True)
+class Over:
+    partition: tuple[Field, ...] = ()
+    order: tuple[Key, ...] = ()
+    frame: str = ""
+
+    def sql(self, ties: Iterable[Field] = ()) -> str:
+        partition = f"PARTITION BY {', '.join(f.name for f in self.partition)}" if self.partition else ""
+        return f"OVER ({partition} {order_by(self.order, ties)} {self.frame})"
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    value: Field | None = None
+    option: str = ""
+    """A constant argument, as SQL: the offset of lag, the separator of string_agg."""
+    where: Field | None = None
+    distinct: bool = False
+    ignore_nulls: bool = False
+    order: tuple[Key, ...] = ()
+    over: Over | None = None
+
+    def fields(self) -> list[Field]:
+        over = self.over or Over()
+        keys = [key.field for key in (*self.order, *over.order)]
+        return [field for field in (self.value, self.where, *over.partition, *keys) if field]
+
+    def window(self, ids: Sequence[Field]) -> str:
+        """The OVER clause. Ties are broken only where their order shows: rank() treats them alike."""
+        if not self.over:
+            return ""
+        by_position = self.function in (*PICKS, "row_number", "ntile") or self.over.frame.startswith("ROWS")
+        return self.over.sql(ids if by_position else ())
+
+    def sql(self, ids: Sequence[Field], value: str | None = None) -> str:
+        """`ids` are those of the rows that it reads. A trace passes `value` to ask which row was picked."""
+        value = value or (self.value.name if self.value else "")
+        tail = (f" FILTER (WHERE {self.where.name}) " if self.where else " ") + self.window(ids)
+        match self.function:
+            case "currency":
+                low, high = f"min({value}){tail}", f"max({value}){tail}"
+                one = f"coalesce({low}, min({value}) {self.window(ids)})"
+                return f"CASE WHEN {low} <> {high} THEN {low} || '{MIXED}' || {high} ELSE {one} END"
+            case "lower_median":
+                return f"quantile_disc({value}, 0.5){tail}"
+            case "upper_median":
+                return f"-(quantile_disc(-{value}, 0.5){tail})"
+        arguments = ", ".join(part for part in (value, self.option) if part)
+        if self.function in ("first", "last", "string_agg"):
+            arguments += " " + order_by(self.order, [self.value] if self.distinct and self.value else ids)
+        arguments = "DISTINCT " * self.distinct + arguments + " IGNORE NULLS" * self.ignore_nulls
+        sql = f"{self.function}({arguments}){tail}"
+        if self.function == "sum" and self.value and not self.value.traits.scale:
+            return f"CAST({sql} AS DECIMAL(38,0))"
+        return sql

@@ -1,0 +1,178 @@
+"""The scalar functions that a query may call. Whatever is not listed here is refused."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from agent.engine.records import QUOTIENT_PLACES, Precision
+from agent.engine.sql import choices, types
+from agent.engine.sql.arithmetic import calculate, round_to, settled
+from agent.engine.sql.expressions import Expr, Traits, derived, literal, type_of, typed, widen
+from agent.errors import Refused
+from connectors.core.tables import Unit
+
+_TEXT = """concat concat_ws contains ends_with instr lcase left len length lower lpad ltrim prefix regexp_extract
+regexp_full_match regexp_matches regexp_replace replace reverse right rpad rtrim split_part starts_with
+strip_accents strlen strpos substr substring suffix trim ucase upper json_extract_string json_valid
+levenshtein"""
+_DATE_PARTS = """date_part datepart day dayofmonth dayofweek dayofyear hour isodow isoyear minute month quarter
+week weekday weekofyear year yearweek"""
+_DATES = """date_diff datediff date_sub datesub dayname last_day make_date monthname strftime strptime timezone
+to_days to_months to_timestamp to_weeks to_years try_strptime epoch_ms"""
+# These read nothing but their arguments, and DuckDB computes them exactly.
+_AS_THEY_ARE = frozenset(f"{_TEXT} {_DATE_PARTS} {_DATES} sign".split())
+_FORMULAS = {"abs": "abs", "sqrt": "sqrt", "ln": "ln", "exp": "exp", "pow": "pow", "power": "pow", "mod": "%"}
+_ROUNDING = {"round": "round", "trunc": "trunc", "floor": "floor", "ceil": "ceil", "ceiling": "ceil"}
+_WHOLE_DAYS = ("day", "week", "month", "quarter", "year")
+_MAX_PADDING = 1000
+
+_REWRITES = {
+    r"random|uuid.*|gen_random_uuid|setseed": "A result must be repeatable, so nothing may be random.",
+    r"age|ago|epoch": "Use date_diff('day', a, b).",
+    r"printf|format.*": "Leave numbers as numbers: they are formatted when they are shown. lpad pads a label.",
+    r"(quantile|percentile).*": "Use median, or rank the rows with row_number().",
+    r"percent_rank|cume_dist": "Divide rank() by count(*) OVER ().",
+    r"grouping.*": "Add a total row with UNION ALL.",
+    r"(list|array|struct|map).*|string_split": "Lists cannot be traced. Use rows, or split_part.",
+    r"unnest|generate_series|range": "For a spine, write FROM generate_series(first, last, step) AS s(name).",
+    r"read_.*|.*_scan|glob|getenv|current_setting|duckdb_.*|pragma_.*|query.*": (
+        "A query reads only source.table and earlier results: no files, network or settings."
+    ),
+}
+
+
+def check_name(name: str) -> None:
+    """Refuse a function that is known to have no place here, and say what to write in its stead."""
+    for names, rewrite in _REWRITES.items():
+        if re.fullmatch(names, name) and name not in _AS_THEY_ARE:
+            raise Refused(f"The function {name} is not allowed. {rewrite}")
+
+
+def call(name: str, args: Sequence[Expr]) -> Expr:
+    match name, args:
+        case ("coalesce" | "ifnull", [_, *_]):
+            return choices.coalesce(args)
+        case ("greatest" | "least", [_, *_]):
+            return choices.extreme(name, args)
+        case ("nullif", [value, other]):
+            return choices.nullif(value, other)
+        case ("if", [test, then, otherwise]):
+            return choices.case([(test, then)], otherwise)
+        case ("date", [value]):
+            return cast(value, types.DATE)
+        case ("date_add", [day, step]):
+            return operate("+", day, step)
+        case ("date_trunc" | "datetrunc", [unit, value]):
+            return _date_trunc(unit, value)
+        case ("error", [message]):
+            return Expr("error", f"error({message.sql})", Traits(types.NULL), (message,))
+        case (_, [value]) if name in _ROUNDING:
+            return round_to(_ROUNDING[name], value)
+        case ("round" | "trunc", [value, places]):
+            return round_to(name, value, whole_number(places, f"The places of {name}", -38, 38))
+        case ("abs" | "sqrt" | "ln" | "exp", [_]) | ("pow" | "power" | "mod", [_, _]):
+            return calculate(_FORMULAS[name], *args)
+        case ("lpad" | "rpad", [_, width, _]):
+            whole_number(width, f"The width of {name}", 0, _MAX_PADDING)
+    if name not in _AS_THEY_ARE:
+        raise Refused(f"There is no function {name} of {len(args)} argument(s) here.")
+    args = [
+        widen(arg, types.WHOLE) if arg.type == types.decimal(0) and name != "sign" else arg for arg in args
+    ]
+    value = apply(name, lambda sql: f'"{name}"({", ".join(sql)})', args)
+    return value.but(unit=Unit.LABEL) if name in _DATE_PARTS.split() else value
+
+
+def apply(op: str, write: Callable[[list[str]], str], args: Sequence[Expr]) -> Expr:
+    """An operation that is left to DuckDB, so long as its type is one that can be held exactly."""
+    type = type_of(args, write)
+    sql = f"({write([arg.sql for arg in args])})"
+    if type in ("DOUBLE", "FLOAT"):
+        raise Refused(f"{op} would give a floating-point number here, which is not exact.")
+    if type.endswith("]") or "(" in type.removeprefix("DECIMAL("):
+        raise Refused(f"{op} would give a list or a struct here, which cannot be traced.")
+    return _noted(Expr(op, sql, derived(type, args), tuple(args)))
+
+
+def operate(op: str, left: Expr, right: Expr) -> Expr:
+    """An arithmetic operator, on numbers or on dates and intervals."""
+    in_time = (types.DATE, types.INSTANT, types.WALL_CLOCK, types.INTERVAL)
+    if left.type not in in_time and right.type not in in_time:
+        return calculate(op, left, right)
+    args = [widen(arg, "INTEGER") if arg.traits.scale == 0 else arg for arg in (left, right)]
+    value = apply(f"date {op}", lambda sql: f"{sql[0]} {op} {sql[1]}", args)
+    step = right if left.type == types.DATE else left
+    # DuckDB turns a date plus a month into a timestamp.
+    if types.DATE in (left.type, right.type) and is_whole_days(step):
+        return widen(value, types.DATE)
+    return value
+
+
+def is_whole_days(step: Expr) -> bool:
+    """Whether an interval is certain to hold no hours."""
+    for node in step.walk():
+        if node.type == types.INTERVAL and (
+            node.op in ("ref", "date /") or (node.op == "date -" and node.args[0].type != types.INTERVAL)
+        ):
+            return False
+        if isinstance(node.value, str) and re.search(r"(?i)hour|min|sec|\d\s*[hms]\b|[:.]", node.value):
+            return False
+    return step.type == types.INTERVAL
+
+
+def interval(amount: Expr, unit: str) -> Expr:
+    if not unit:
+        return cast(amount, types.INTERVAL)
+    text = apply(
+        "interval", lambda sql: f"{sql[0]} || ' ' || {sql[1]}", [cast(amount, types.TEXT), literal(unit)]
+    )
+    return cast(text, types.INTERVAL)
+
+
+def cast(value: Expr, type: str, *, lenient: bool = False) -> Expr:
+    """`type` is DuckDB's name for it, or just DECIMAL for a number with all the places that it needs."""
+    if type == "DECIMAL":
+        if value.numeric:
+            return value
+        if isinstance(value.value, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", value.value):
+            return literal(Decimal(value.value))
+        type = types.decimal(QUOTIENT_PLACES)
+    if value.type == type:
+        return value
+    verb = "TRY_CAST" if lenient else "CAST"
+    places = types.scale(type)
+    if places is None:
+        return apply("cast", lambda sql: f"{verb}({sql[0]} AS {type})", [value])
+    type = types.decimal(places) if type.startswith("DECIMAL") or "HUGE" in type else types.WHOLE
+    if not value.numeric:
+        number = Expr("cast", f"{verb}({value.sql} AS {type})", derived(type, [value]), (value,))
+        return _noted(number)
+    if places >= (value.traits.scale or 0):
+        return widen(value, type)
+    precision = Precision.APPROXIMATE if value.traits.precision is Precision.APPROXIMATE else Precision.EXACT
+    traits = value.traits.but(type=type, precision=precision)
+    return Expr("round", f"{verb}({settled(value, places)} AS {type})", traits, (value,))
+
+
+def whole_number(value: Expr, what: str, lowest: int, highest: int) -> int:
+    if not isinstance(value.value, Decimal) or value.traits.scale or not lowest <= value.value <= highest:
+        raise Refused(f"{what} must be a whole number from {lowest:,} to {highest:,}, written as such.")
+    return int(value.value)
+
+
+def _date_trunc(unit: Expr, value: Expr) -> Expr:
+    if isinstance(value.value, str):
+        value = cast(value, types.DATE)
+    cut = apply("date_trunc", lambda sql: f"date_trunc({sql[0]}, {sql[1]})", [unit, value])
+    # The first of the month is a date, whatever it was cut from.
+    if isinstance(unit.value, str) and unit.value.lower().removesuffix("s") in _WHOLE_DAYS:
+        return widen(cut, types.DATE)
+    return cut
+
+
+def _noted(value: Expr) -> Expr:
+    """A number made of constants alone counts as typed, however it was spelt: length('four')."""
+    if not (value.constant and value.numeric) or "exact(" in value.sql:
+        return value
+    number = types.evaluate(value.sql)
+    return value.but(constants=typed(Decimal(number or 0)))
