@@ -35,5 +35,5 @@ $(UV):
 		echo "$(PYTHON) cannot make a virtual environment, as it lacks ensurepip." >&2; \
 		echo "On Debian or Ubuntu, run: sudo apt install python3-venv" >&2; \
 		exit 1; }
-	$(PYTHON) -m venv .tools
+	$(PYTHON) -m venv --clear .tools
 	.tools/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.13,<0.14'
