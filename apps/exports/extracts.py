@@ -1,0 +1,110 @@
+"""A sheet for each source table, holding the records beneath the cited results."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from agent.answer.citations import with_inputs
+from agent.engine.engine import Engine
+from agent.engine.records import Result, to_json
+from agent.engine.working import Record
+from apps.exports import sheets
+from apps.exports.sheets import INPUT, LONG_NUMBERS, QUIET, TITLE, Sheet, Style, number_format, too_long
+from connectors.core.tables import Column, Type, Unit
+
+_ROWS_ABOVE = 4
+
+
+@dataclass
+class Extract:
+    """One table's records, each once. They wait in a file, as there may be a million."""
+
+    name: str
+    columns: dict[str, Column | None]
+    spool: BinaryIO
+    beneath: dict[str, list[str]] = field(default_factory=dict)
+    """For each record, the results that it went into."""
+    long: set[str] = field(default_factory=set)
+    linked: bool = False
+
+    @property
+    def kept(self) -> int:
+        return min(len(self.beneath), sheets.MAX_ROWS - _ROWS_ABOVE)
+
+    def add(self, record: Record, result: Result) -> None:
+        is_new = record.record not in self.beneath
+        self.beneath.setdefault(record.record, []).append(result.name)
+        if is_new and len(self.beneath) == self.kept:
+            self.long.update(name for name, value in record.values.items() if too_long(value))
+            self.linked = self.linked or bool(record.link)
+            pickle.dump(record, self.spool)
+
+    def records(self) -> Iterator[Record]:
+        self.spool.seek(0)
+        for _ in range(self.kept):
+            yield pickle.load(self.spool)
+
+
+def gather(engine: Engine, results: Sequence[Result], folder: Path, files: ExitStack) -> list[Extract]:
+    tables = {
+        name: table for result in with_inputs(engine, results) for name, table in result.recipe.tables.items()
+    }
+    extracts: dict[str, Extract] = {}
+    for result in results:
+        # A label rests on every row of its group, even those that a conditional sum leaves out.
+        amounts = [
+            c for c in result.columns if c.type.numeric and c.unit is not Unit.LABEL and c.from_evidence
+        ]
+        for record in engine.records_beneath(result, [c.name for c in amounts or result.columns]):
+            name = f"{record.source}.{record.table}"
+            if name not in extracts:
+                declared = {column.name: column for column in tables[name].columns} if name in tables else {}
+                spool = files.enter_context((folder / f"records-{len(extracts)}").open("w+b"))
+                extracts[name] = Extract(name, {key: declared.get(key) for key in record.values}, spool)
+            extracts[name].add(record, result)
+    return list(extracts.values())
+
+
+def write(sheet: Sheet, extract: Extract) -> None:
+    count = len(extract.beneath)
+    about = f"Records beneath the cited results: {count:,}."
+    if extract.kept < count:
+        cut = f"The sheet {sheet.name} holds only the first {extract.kept:,} of {count:,} records."
+        sheet.book.cuts.append(f"{cut} Excel has room for no more; a figure's trace lists them all.")
+        about = cut
+    sheet.line(extract.name, TITLE)
+    sheet.line(about, QUIET)
+    sheet.line(LONG_NUMBERS if extract.long else "", QUIET)
+
+    titles = [("record", False), *[("link", False)] * extract.linked]
+    layout = []
+    for name, column in extract.columns.items():
+        layout.append((name, len(titles), _style(column)))
+        utc = " (UTC)" if column and column.type is Type.TIMESTAMP else ""
+        titles.append((name + utc, bool(column and column.type.numeric)))
+        titles += [(f"{name} (exact)", False)] * (name in extract.long)
+    titles.append(("went into", False))
+    sheet.page.autofilter(sheet.row, 0, sheet.row + extract.kept, min(len(titles), sheets.MAX_COLUMNS) - 1)
+    sheet.headings(titles, frozen=True)
+
+    for record in extract.records():
+        sheet.text(0, record.record)
+        if record.link:
+            sheet.link(1, record.link)
+        for name, at, style in layout:
+            value = record.values.get(name)
+            sheet.value(at, to_json(value) if style is None else value, style)
+            if name in extract.long and too_long(value):
+                sheet.value(at + 1, to_json(value))
+        sheet.text(len(titles) - 1, ", ".join(extract.beneath[record.record]))
+        sheet.row += 1
+
+
+def _style(column: Column | None) -> Style | None:
+    """None for a number that is an id, and so is written as text."""
+    if not column or not column.type.numeric:
+        return {}
+    return None if column.unit is Unit.LABEL else {**INPUT, "num_format": number_format(column.scale)}

@@ -1,0 +1,185 @@
+"""Writes cells so that text stays text, numbers stay numbers, and nothing is cut without a word."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from agent.engine.records import to_json
+from agent.errors import Refused
+from connectors.core.tables import Value
+
+# Excel's own limits.
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+MAX_CHARACTERS = 32_767
+MAX_LINKS = 65_530
+MAX_LINK_LENGTH = 2_079
+MAX_DIGITS = 15
+
+Style = Mapping[str, Any]
+
+# Accountants' colours: blue for an input, green for a link to another sheet, yellow for an assumption.
+INPUT: Style = {"font_color": "#0000FF"}
+LINKED: Style = {"font_color": "#006B2D"}
+ASSUMED: Style = {"bg_color": "#FFF9C4"}
+LINK: Style = {"font_color": "#1F4E9E", "underline": 1}
+TITLE: Style = {"bold": True, "font_size": 14}
+BOLD: Style = {"bold": True}
+QUIET: Style = {"font_color": "#5F6368"}
+CODE: Style = {"font_name": "Courier New", "font_size": 9}
+HEADING: Style = {"bold": True, "bottom": 1}
+RIGHT: Style = {"align": "right"}
+WRAPPED: Style = {"text_wrap": True, "valign": "top"}
+
+_CUT = " … [cut: a cell holds no more]"
+_WIDEST = 50
+
+
+class Book:
+    def __init__(self, workbook: Workbook) -> None:
+        self.workbook = workbook
+        self.cuts: list[str] = []
+        """What Excel could not hold."""
+        self._names = {"history"}  # Excel keeps this one for itself
+        self._formats: dict[tuple[tuple[str, Any], ...], Any] = {}
+
+    def name(self, wanted: str) -> str:
+        """Reserve a sheet name that Excel accepts, as near to the wanted one as may be."""
+        stem = re.sub(r"[^\w .-]+", "_", wanted).encode("utf-16-le")[:62].decode("utf-16-le", "ignore")
+        name, attempt = stem.strip() or "Sheet", 1
+        while name.casefold() in self._names:
+            attempt += 1
+            name = f"{stem[: 30 - len(str(attempt))]}_{attempt}"
+        self._names.add(name.casefold())
+        return name
+
+    def format(self, style: Style) -> Any:
+        key = tuple(style.items())
+        if key not in self._formats:
+            self._formats[key] = self.workbook.add_format(dict(style))
+        return self._formats[key]
+
+
+class Sheet:
+    """Written from the top down, as a row goes to disk once the next is begun. Rows count from 0."""
+
+    def __init__(self, book: Book, name: str) -> None:
+        self.book = book
+        self.name = name
+        self.row = 0
+        self.page = book.workbook.add_worksheet(name)
+        self.page.set_landscape()
+        self.page.fit_to_pages(1, 0)
+        self.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        self._links = 0
+        self._widths: dict[int, int] = {}
+
+    def address(self, row: int, column: int) -> str:
+        return f"'{self.name}'!{xl_rowcol_to_cell(row, column)}"
+
+    def line(self, text: str = "", style: Style | None = None) -> None:
+        """A row of text that may run on past its column."""
+        if text:
+            self.text(0, text, style, fit=False)
+        self.row += 1
+
+    def headings(self, titles: Sequence[tuple[str, bool]], *, frozen: bool = False) -> None:
+        """Each title with whether its column is numeric."""
+        if len(titles) > MAX_COLUMNS:
+            raise Refused(f"{self.name} would have {len(titles):,} columns, and Excel holds {MAX_COLUMNS:,}.")
+        for column, (title, numeric) in enumerate(titles):
+            self.text(column, title, {**HEADING, **RIGHT} if numeric else HEADING)
+            self.widen(column, len(title) + 3)
+        if frozen:
+            self.page.freeze_panes(self.row + 1, 0)
+            self.page.repeat_rows(self.row)
+        self.row += 1
+
+    def text(self, column: int, text: str, style: Style | None = None, *, fit: bool = True) -> None:
+        if len(text) > MAX_CHARACTERS // 2 and len(units := text.encode("utf-16-le")) > 2 * MAX_CHARACTERS:
+            text = units[: 2 * (MAX_CHARACTERS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+            self._note_cut(f"text longer than {MAX_CHARACTERS:,} characters is cut, and marked so")
+        style = style or {}
+        if text.startswith(("=", "+", "-", "@")):
+            style = {**style, "quote_prefix": True}  # so that it is still text after someone edits it
+        self.page.write_string(self.row, column, text, self.book.format(style))
+        if fit:
+            self.widen(column, len(text))
+
+    def value(self, column: int, value: Value, style: Style | None = None) -> None:
+        """A value as its own type. An instant is written in UTC."""
+        style = style or {}
+        match value:
+            case None:
+                return
+            case bool():
+                self.page.write_boolean(self.row, column, value, self.book.format(style))
+            case int() | Decimal():
+                self.page.write_number(self.row, column, value, self.book.format(style))
+                decimals = len(style.get("num_format", "").partition(".")[2].partition("_")[0])
+                self.widen(column, len(f"{int(value):,}") + decimals + 3)
+            # Spreadsheets have no dates before 1900, and disagree about its first two months.
+            case date() if value.year > 1900:
+                timed = isinstance(value, datetime)
+                moment = value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) else value
+                pattern = "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
+                format = self.book.format({**style, "num_format": pattern, "align": "left"})
+                self.page.write_datetime(self.row, column, moment, format)
+                self.widen(column, len(pattern))
+            case _:
+                self.text(column, str(to_json(value)), style)
+
+    def formula(self, column: int, formula: str, value: Decimal | str, style: Style) -> None:
+        """A formula and what it comes to, so that a preview that does not calculate is not blank."""
+        self.page.write_formula(self.row, column, f"={formula}", self.book.format(style), value)
+
+    def jump(self, column: int, text: str, address: str, style: Style = LINK) -> None:
+        """A link to a cell of this workbook."""
+        self._links += 1
+        self.page.write_url(self.row, column, f"internal:{address}", self.book.format(style), text)
+
+    def link(self, column: int, url: str) -> None:
+        """A link to a vendor's page. Any other kind of address stays text."""
+        if self._links >= MAX_LINKS:
+            self._note_cut(f"links after the first {MAX_LINKS:,} are plain text")
+        elif re.fullmatch(r"https?://[!-~]+", url) and len(url) <= MAX_LINK_LENGTH:
+            self._links += 1
+            self.page.write_url(self.row, column, url, self.book.format(LINK), url)
+            self.widen(column, len(url))
+            return
+        self.text(column, url)
+
+    def widen(self, column: int, characters: int) -> None:
+        if (width := min(characters, _WIDEST) + 2) > self._widths.get(column, 9):
+            self._widths[column] = width
+            self.page.set_column(column, column, width)
+
+    def _note_cut(self, what: str) -> None:
+        if (note := f"On the sheet {self.name}, {what}.") not in self.book.cuts:
+            self.book.cuts.append(note)
+
+
+def too_long(value: Value) -> bool:
+    """Whether a spreadsheet would lose some of a number's digits."""
+    return (
+        isinstance(value, int | Decimal)
+        and len(f"{Decimal(value):f}".strip("-0.").replace(".", "")) > MAX_DIGITS
+    )
+
+
+def number_format(places: int, before: str = "", after: str = "") -> str:
+    """Separators, and a negative in brackets with the digits still in line."""
+    digits = "#,##0" + ("." + "0" * min(places, 30) if places else "")
+    body = ('"' + before.replace('"', "") + '"' if before else "") + digits + after
+    return f"{body}_);({body})"
+
+
+LONG_NUMBERS = (
+    f"A spreadsheet keeps {MAX_DIGITS} digits of a number. Where a value has more, the column marked (exact) "
+    "holds them all as text."
+)
