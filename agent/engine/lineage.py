@@ -134,7 +134,7 @@ class Lineage:
 
     def _merged(self, waiting: Iterable[Cells]) -> Iterator[Cells]:
         by_field: dict[Field | None, list[Cells]] = defaultdict(list)
-        for cells in dict.fromkeys(waiting):
+        for cells in {(cells.field, cells.rows): cells for cells in waiting}.values():
             by_field[cells.field].append(cells)
         for same in by_field.values():
             if len(same) == 1:

@@ -147,11 +147,13 @@ def _choice(
     def companion(of_each: list[Expr | None], type: str) -> Expr | None:
         if not any(of_each):
             return None
-        if all(one and one.constant and one.sql == (of_each[0] or one).sql for one in of_each):
+        if type == types.TEXT and all(one and one.sql == (of_each[0] or one).sql for one in of_each):
             return of_each[0]
         return choose([one or widen(literal(None), type) for one in of_each], Traits(type))
 
-    currency = companion([value.traits.currency for value in values], types.TEXT)
+    # A typed default, such as the 0 of coalesce(amount, 0), is in the currency of what it stands in for.
+    usual = next((value.traits.currency for value in values if value.traits.currency), None)
+    currency = companion([usual if value.constant else value.traits.currency for value in values], types.TEXT)
     traits = derived(
         values[0].type,
         values,
