@@ -2,10 +2,11 @@
 
 import re
 
+from agent.blueprints import budget_vs_actual, mrr_bridge
 from agent.blueprints.blueprint import Blueprint
 from agent.errors import Refused
 
-BLUEPRINTS: dict[str, Blueprint] = {}
+BLUEPRINTS = {one.name: one for one in (mrr_bridge.BLUEPRINT, budget_vs_actual.BLUEPRINT)}
 
 
 def get(name: str) -> Blueprint:
@@ -16,6 +17,6 @@ def get(name: str) -> Blueprint:
 
 def search(question: str) -> list[Blueprint]:
     """The blueprints that fit a question, the best first."""
-    words = " " + " ".join(re.findall(r"\w+", question.lower()))
+    words = " " + " ".join(re.findall(r"\w+", question.lower())) + " "
     scored = [(sum(f" {keyword}" in words for keyword in b.keywords), b) for b in BLUEPRINTS.values()]
     return [blueprint for score, blueprint in sorted(scored, key=lambda pair: -pair[0]) if score]

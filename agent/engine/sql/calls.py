@@ -71,7 +71,9 @@ class Call:
         match self.function:
             case "currency":
                 low, high = f"min({value}){tail}", f"max({value}){tail}"
-                one = f"coalesce({low}, min({value}) {self.window(ids)})"
+                # With no amount to go by, it is the currency of the other rows, if they have just one.
+                least, most = (f"{side}({value}) {self.window(ids)}" for side in ("min", "max"))
+                one = f"coalesce({low}, CASE WHEN {least} = {most} THEN {least} END)"
                 return f"CASE WHEN {low} <> {high} THEN {low} || '{MIXED}' || {high} ELSE {one} END"
             case "lower_median":
                 return f"quantile_disc({value}, 0.5){tail}"
