@@ -61,7 +61,7 @@ def add(request: MemberRequest, connector: str) -> HttpResponse:
         else:
             messages.success(request, f"Added {name}. It is first read when a question needs it.")
             return redirect("source", added.id)
-    return _render(request, "sources/add.html", connector=kind, form=form)
+    return _render(request, "sources/add.html", title=kind.title, form=form)
 
 
 @require_safe
@@ -117,12 +117,13 @@ def _sources_page(request: MemberRequest, refusals: Sequence[str] = ()) -> HttpR
     engine = services.browse(workspace)
     rows = workspace.sources.annotate(last_read=Max("fetches__fetched_at")).order_by("name")
     # A folder is a path on the server, which a browser may name only if the operator allows it.
-    offered = [name for name in registry.NAMES if name != "folder" or settings.TIEOUT_PRIVATE_SOURCES]
+    names = [name for name in registry.NAMES if name != "folder" or settings.TIEOUT_PRIVATE_SOURCES]
+    offered = map(registry.get, names if may_manage_sources(request.member) else ())
     return _render(
         request,
         "sources/sources.html",
         sources=[(row, listed(engine, row.name)) for row in rows],
-        connectors=[registry.get(name) for name in offered] if may_manage_sources(request.member) else (),
+        connectors=[(connector.name, connector.title, connector.kind) for connector in offered],
         refusals=refusals,
     )
 

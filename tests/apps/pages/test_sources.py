@@ -7,6 +7,7 @@ from django.urls import reverse
 from apps.sources.sealing import unseal
 from tests.apps.pages.helpers import SALES, read
 
+CUT_SHORT = b"PK\x03\x04\x14\x00\x00\x00\x08\x00"
 KEY = "rk_test_never_shown_again"
 BUDGET = (
     "SELECT DATE '2024-01-01' AS start_date, DATE '2024-02-01' AS end_date, region AS account, "
@@ -23,14 +24,14 @@ def test_uploaded_files_become_tables_whose_columns_can_be_read(client, visit):
     page = upload(client, {"Sales.csv": SALES.encode(), "Old costs.csv": b"item,cost\nrent,5\n"})
 
     assert "Added 2 files" in page.text
-    assert page.texts("main .rows code") == ["old_costs", "sales"]
-    columns = visit(page.all("main .rows a")[1]["href"])
+    assert page.texts("main .rows code") == ["files", "old_costs", "sales"]
+    columns = visit(page.all("main .rows a")[2]["href"])
     assert columns.texts("tbody code") == ["customer", "region", "amount", "currency"]
 
 
 def test_each_refused_file_is_named_and_the_rest_are_kept(client, visit, settings):
     settings.TIEOUT_UPLOAD_BYTES = 1000
-    files = {"broken.xlsx": b"not a workbook", "sales.csv": SALES.encode(), "big.csv": b"a\n" * 501}
+    files = {"broken.xlsx": CUT_SHORT, "sales.csv": SALES.encode(), "big.csv": b"a\n" * 501}
 
     page = upload(client, files)
 
@@ -44,7 +45,7 @@ def test_an_upload_of_nothing_asks_for_a_file(client, visit):
 
 
 def test_a_broken_file_shows_its_error_and_spoils_no_other(books, visit, tmp_path):
-    (tmp_path / "budget.xlsx").write_bytes(b"not a workbook")
+    (tmp_path / "budget.xlsx").write_bytes(CUT_SHORT)
 
     assert "budget.xlsx" in visit(reverse("table", args=[books.id, "budget"])).one(".error").text
     assert "amount" in visit(reverse("table", args=[books.id, "sales"])).text
