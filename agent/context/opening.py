@@ -39,17 +39,25 @@ def open_stretch(
     fixed = prompt.size(Stretch(bare), status) + _HEADINGS_TOKENS
     room = settings.context_tokens - fixed
     if room < _WORKING_TOKENS:
-        raise Refused(
-            f"TIEOUT_CONTEXT_TOKENS is {settings.context_tokens}, but the instructions, the tools and this "
-            f"question need at least {fixed + _WORKING_TOKENS}. Set it higher, or ask a shorter question."
-        )
+        raise _too_small(settings, fixed + _WORKING_TOKENS)
     catalogue = Catalogue.of(engine, engine.sources)
     parts = [_sources(catalogue, engine, min(room // 3, _MOST_SOURCE_TOKENS)), question]
     if history.turns:
         room -= estimate(parts[0])
         held = _results(engine, room // 5)
         parts += [held, _steps(history, room - estimate(held))]
-    return replace(bare, opening="\n\n".join(parts), unread=catalogue.unread)
+    opened = replace(bare, opening="\n\n".join(parts), unread=catalogue.unread)
+    # An opening that passed the bound would be followed by another, without end.
+    if (size := prompt.size(Stretch(opened), status)) > settings.context_tokens:
+        raise _too_small(settings, size)
+    return opened
+
+
+def _too_small(settings: ModelSettings, needed: int) -> Refused:
+    return Refused(
+        f"TIEOUT_CONTEXT_TOKENS is {settings.context_tokens}, but the instructions, the tools and this "
+        f"question need at least {needed}. Set it higher, or ask a shorter question."
+    )
 
 
 def _sources(catalogue: Catalogue, engine: Engine, room: int) -> str:

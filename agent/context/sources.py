@@ -60,4 +60,7 @@ def notices(events: Sequence[Event]) -> list[str]:
     by_cause: dict[str, list[str]] = {}
     for name, cause in missing.items():
         by_cause.setdefault(cause, []).append(name)
-    return [f"{' or '.join(names)} could not be read. {cause}" for cause, names in by_cause.items()]
+    return [
+        cause if cause.partition(" ")[0] in names else f"{' or '.join(names)} could not be read. {cause}"
+        for cause, names in by_cause.items()
+    ]

@@ -23,16 +23,13 @@ def preview(engine: Engine, result: Result, rows: int = ROWS) -> str:
     if hidden := result.columns[COLUMNS:]:
         body.append(f"Columns left out: {listed([column.name for column in hidden], 400)}.")
     order = "" if result.row_count < 2 else ", ordered" if result.ordered else ", with no ORDER BY"
-    parts = [f"{result.name}: {shape(result)}{order}.", data(*body, *warning_lines(result.warnings))]
+    shape = f"{counted(result.row_count, 'row')}, {counted(len(result.columns), 'column')}"
+    parts = [f"{result.name}: {shape}{order}.", data(*body, *warning_lines(result.warnings))]
     if not result.row_count:
         parts.append("There is no figure to cite. Check the filters before you conclude that nothing exists.")
     elif len(lines) < result.row_count:
         parts.append(f"Rows after the first {len(lines)} are left out here. Query the result to see others.")
     return "\n".join(parts)
-
-
-def shape(result: Result) -> str:
-    return f"{counted(result.row_count, 'row')}, {counted(len(result.columns), 'column')}"
 
 
 def heading(column: Column | ResultColumn) -> str:

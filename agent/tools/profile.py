@@ -1,17 +1,17 @@
 """A look inside a file, so that the model filters on values and dates that are really there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
 from agent.context.quoting import fitting
 from agent.engine.engine import Engine
-from agent.engine.records import Result, Row
+from agent.engine.records import Cell, Result, Row
 from agent.errors import Refused
 from agent.tools.preview import cell_text, row_text
 from connectors.core.connector import Kind
-from connectors.core.tables import Column, Type
+from connectors.core.tables import Column, Type, Unit
 
 SAMPLE_ROWS = 3
 SAMPLE_CHARACTERS = 1_200
@@ -62,37 +62,56 @@ def _profile(engine: Engine, table: str, columns: Sequence[Column]) -> Profile:
     def rows(sql: str) -> list[Row]:
         return engine.rows(engine.query("profile", sql))
 
-    measures = ["count(*) AS size"]
-    for n, column in enumerate(columns):
-        name = _name(column.name)
-        measures.append(f"count({name}) AS filled_{n}")
-        if column.type is Type.TEXT:
-            measures.append(f"count(DISTINCT {name}) AS distinct_{n}")
-        elif column.type in (Type.DATE, Type.TIMESTAMP):
-            measures += [f"min({name}) AS first_{n}", f"max({name}) AS last_{n}"]
-    [measured] = rows(f"SELECT {', '.join(measures)} FROM {table}")
-    counts = {key: cell.value for key, cell in measured.items() if isinstance(cell.value, int)}
+    measures = [f"{sql} AS {key}_{n}" for n, column in enumerate(columns) for key, sql in _measures(column)]
+    [measured] = rows(f"SELECT count(*) AS size, {', '.join(measures)} FROM {table}")
+    size = _count(measured, "size")
 
-    few = [n for n in range(len(columns)) if 0 < counts.get(f"distinct_{n}", 0) <= FEW_VALUES]
+    few = [n for n in range(len(columns)) if 0 < _count(measured, f"distinct_{n}") <= FEW_VALUES]
     selects = [f"SELECT DISTINCT '{n}' AS place, {_name(columns[n].name)} AS seen FROM {table}" for n in few]
     values = rows(" UNION ALL ".join(selects)) if selects else []
 
     notes = {}
     for n, column in enumerate(columns):
-        filled, said = counts[f"filled_{n}"], []
-        if n in few:
-            cells = (row["seen"] for row in values if row["place"].value == str(n))
-            shown = sorted(cell_text(cell, _VALUE_CHARACTERS) for cell in cells if cell.value is not None)
-            said.append(f"Values: {', '.join(shown)}.")
-        elif filled and f"distinct_{n}" in counts:
-            said.append(f"{counts[f'distinct_{n}']:,} distinct.")
-        elif filled and f"first_{n}" in measured:
-            said.append(f"From {cell_text(measured[f'first_{n}'])} to {cell_text(measured[f'last_{n}'])}.")
-        if filled < counts["size"]:
-            said.append(f"{counts['size'] - filled:,} blank." if filled else "All blank.")
-        notes[column.name] = " ".join(said)
+        own = {key: measured[f"{key}_{n}"] for key, _ in _measures(column)}
+        notes[column.name] = _note(own, [row["seen"] for row in values if row["place"].value == str(n)], size)
     names = ", ".join(_name(column.name) for column in columns)
-    return Profile(counts["size"], notes, rows(f"SELECT {names} FROM {table} LIMIT {SAMPLE_ROWS}"))
+    return Profile(size, notes, rows(f"SELECT {names} FROM {table} LIMIT {SAMPLE_ROWS}"))
+
+
+def _measures(column: Column) -> Iterator[tuple[str, str]]:
+    name = _name(column.name)
+    yield "filled", f"count({name})"
+    if column.type is Type.TEXT:
+        yield "distinct", f"count(DISTINCT {name})"
+    elif column.type in (Type.DATE, Type.TIMESTAMP) or column.unit is Unit.LABEL:
+        yield "first", f"min({name})"
+        yield "last", f"max({name})"
+    elif column.type.numeric:
+        # Amounts in several currencies have no range, but their signs show how credits are written.
+        yield "negative", f"count(*) FILTER (WHERE {name} < 0)"
+
+
+def _note(measured: Row, values: list[Cell], size: int) -> str:
+    filled = _count(measured, "filled")
+    if not filled:
+        return "All blank." if size else ""
+    said = []
+    if values:
+        shown = sorted(cell_text(cell, _VALUE_CHARACTERS) for cell in values if cell.value is not None)
+        said.append(f"Values: {', '.join(shown)}.")
+    elif "first" in measured:
+        said.append(f"From {cell_text(measured['first'])} to {cell_text(measured['last'])}.")
+    else:
+        said += [f"{count:,} {key}." for key in ("distinct", "negative") if (count := _count(measured, key))]
+    if filled < size:
+        said.append(f"{size - filled:,} blank.")
+    return " ".join(said)
+
+
+def _count(measured: Row, key: str) -> int:
+    value = measured[key].value if key in measured else 0
+    assert isinstance(value, int)
+    return value
 
 
 def _name(*parts: str) -> str:

@@ -4,7 +4,8 @@ import sqlglot
 from pydantic import Field
 from sqlglot import exp
 
-from agent.tools.preview import preview, shape
+from agent.context.quoting import counted, inert, one_line
+from agent.tools.preview import preview
 from agent.tools.tool import Arguments, Report, Run, Tool
 
 
@@ -16,9 +17,11 @@ class Query(Arguments):
 
 def query(arguments: Query, run: Run) -> Report:
     result = run.engine.query(arguments.name, arguments.sql, purpose=arguments.purpose or "")
+    made = f"{result.name}: {counted(result.row_count, 'row')}"
+    purpose = inert(one_line(result.purpose, 160)).rstrip(".")
     return Report(
         preview(run.engine, result),
-        f"Computed {result.name}: {shape(result)}",
+        f"{purpose} ({made})" if purpose else f"Computed {made}",
         results=(result.id,),
         read=(*result.recipe.tables, *result.recipe.views),
     )

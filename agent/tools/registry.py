@@ -35,7 +35,7 @@ def use(name: str, given: object, run: Run) -> Report:
             f"A source could not be read.\n{data(clipped(cause, _ERROR_CHARACTERS))}",
             inert(one_line(cause, 200)),
             is_error=True,
-            unread=(Unread(_blamed(tool.tables(arguments), cause), cause),),
+            unread=(Unread(_blamed(tool.tables(arguments), error), cause),),
         )
     except Refused as error:
         # A refused answer's message quotes the numbers that were typed, which no person should be shown.
@@ -45,8 +45,9 @@ def use(name: str, given: object, run: Run) -> Report:
         )
 
 
-def _blamed(tables: list[str], cause: str) -> tuple[str, ...]:
-    """Of the tables that a call named, those whose source the failure names; failing that, all."""
-    words = set(re.findall(r"\w+", cause.lower()))
-    named = [table for table in tables if table.partition(".")[0] in words]
-    return tuple(dict.fromkeys(named or tables))
+def _blamed(tables: list[str], error: SourceError) -> tuple[str, ...]:
+    """Of the tables that a call named, the fewest that are known to include the one that failed."""
+    named = set(re.findall(r"\w+\.\w+", str(error)))
+    exact = [table for table in tables if table in named]
+    of_source = [table for table in tables if table.partition(".")[0] == error.source]
+    return tuple(dict.fromkeys(exact or of_source or tables))
