@@ -57,11 +57,13 @@ class Catalog:
         self._learn([invoice.data, line.data], invoice.origin)
         yield
         # A page of invoices brings the discounts of those that come next, too.
-        page = {"limit": 100, "created[lte]": invoice.amount("created")}
-        for expansion in ("data.total_discount_amounts.discount", "data.discounts"):
-            if ("discount", id) not in self._held:
-                self._get("/v1/invoices", {**page, "expand[]": expansion})
-                yield
+        page: Params = {"limit": 100, "created[lte]": invoice.amount("created")}
+        customers_page = {**page, "customer": invoice.reference("customer") or ""}
+        for params in (page, customers_page):
+            for expansion in ("data.total_discount_amounts.discount", "data.discounts"):
+                if ("discount", id) not in self._held:
+                    self._get("/v1/invoices", {**params, "expand[]": expansion})
+                    yield
         # A deleted coupon is in no list, and lies too deep to be expanded in a page of invoices.
         deep = {"expand[]": "total_discount_amounts.discount.source.coupon"}
         self._get(f"/v1/invoices/{segment(invoice.id)}", deep)
