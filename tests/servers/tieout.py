@@ -64,8 +64,8 @@ class Tieout:
         self.programs = programs or Path(sys.executable).parent
         # The test settings have already taken the developer's own keys and addresses out of os.environ.
         self.environment = {**os.environ, "TIEOUT_HOME": str(self.home)}
-        self.environment.pop("DJANGO_SETTINGS_MODULE", None)
-        self.environment.pop("PYTHONPATH", None)
+        for name in ("DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+            self.environment.pop(name, None)
         self._started = []
 
     def __call__(self, *arguments, status=0, **environment):

@@ -40,5 +40,5 @@ def test_the_wheel_serves_pages_and_static_files_away_from_the_checkout(tmp_path
             files = set(re.findall(r'"(/static/[^"]+)"', page))
             assert any(file.endswith(".css") for file in files)
             assert {file: visitor.get(file).status_code for file in files} == dict.fromkeys(files, 200)
-            assert "/blueprints/mrr_bridge/" in page
+            assert visitor.get("/blueprints/mrr_bridge/").status_code == 200
         server.stop()
