@@ -39,7 +39,7 @@ def directed(before: str, place: Place, reference: Reference) -> bool:
     if found.lastgroup in ("over", "under"):
         side = side_of_budget(place)
         if side and side != (1 if found.lastgroup == "over" else -1):
-            raise Refused(f"The row is not {words} that. Use the variance filter, which words it rightly.")
+            raise Refused(f"{words!r} does not agree with the row. Let the variance filter word it.")
         return bool(side)
     if place.sign != (1 if found.lastgroup in ("up", "higher", "is_up") else -1):
         sign = {1: "positive", -1: "negative", 0: "zero or empty"}[place.sign]

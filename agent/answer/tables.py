@@ -20,7 +20,7 @@ MAX_TABLE_ROWS = 200
 MAX_TABLE_COLUMNS = 20
 
 _CAPITALS = re.compile(r"\b(?:mrr|arr|nrr|grr|dso|fx|id|ytd|vat|usd|eur|gbp|fy\d*|[qh]\d)\b")
-_SUMMING_UP = re.compile(r"\b(?:(?:sub)?total|closing|ending|overall|net)\b|^all\b(?! other)", re.IGNORECASE)
+_SUMMING_UP = re.compile(r"\b(?:(?:sub)?total|closing|ending|overall)\b|^(?:all|net)$", re.IGNORECASE)
 
 
 def grid(lines: Lines, call: TableCall) -> Grid:
@@ -98,7 +98,7 @@ class _Table:
                     f"{column.name} is a rate, and rates do not add up. Leave it out of total=, and compute "
                     "the overall rate in SQL."
                 )
-            if label := self._own_total(values):
+            if self.cells.by_model and (label := self._own_total(values)):
                 raise Refused(f"The row {label!r} already sums the others, so a total would double it.")
 
     def _own_total(self, values: Sequence[Fraction]) -> str | None:
@@ -106,9 +106,7 @@ class _Table:
         for row, value in zip(self.rows, values, strict=True):
             if value and rounded(2 * value, 6) == whole:
                 for cell in row.values():
-                    if isinstance(cell.value, str) and _SUMMING_UP.fullmatch(
-                        cell.value.removeprefix("Grand ")
-                    ):
+                    if isinstance(cell.value, str) and _SUMMING_UP.search(cell.value):
                         return cell.value
         return None
 

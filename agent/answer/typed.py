@@ -46,7 +46,7 @@ class TypedNumbers:
         verdict = Verdict([], [], [])
         for numeral in self._unusual(text):
             setting = Setting(text, numeral)
-            if self._is_label(numeral, setting):
+            if self._is_label(numeral, setting) or _enumerates(text, numeral):
                 continue
             asked = self._is_asked(numeral)
             if self._is_limit(numeral, setting):
@@ -124,10 +124,12 @@ class TypedNumbers:
             return True
         if numeral.kind != "whole" or setting.precedes(COUNTED):
             return False
-        if setting.follows(r"\b(?:per|each|a|an|average|this|last|that|we|to) \w+ ") or setting.precedes(
-            rf" (?:a|per|each) {PERIOD}| {PERIOD}(?! end)"
+        if setting.follows(
+            r"\b(?:per|each|a|an|average|we|they) \w+ |\b(?:this|last|that|next) " + f"{PERIOD} "
         ):
-            return self.grounds.mentions(numeral.text) and setting.follows(rf"\b(?:to) (?:{_IDENTIFIED}) ")
+            return False
+        if setting.precedes(rf" (?:a|per|each) {PERIOD}| {PERIOD}(?! end)"):
+            return False
         if setting.follows(rf"#|\b(?:{_IDENTIFIED}) #?(?:\d+-)*|\w\.\w{{3,4}}:(?:\w+!)?"):
             return True
         listed = rf"\b(?:{_IDENTIFIED})s? (?:\d+(?:, and |, | and | or | to | ?[-–] ?))*"
@@ -221,6 +223,13 @@ def _equal_forms(given: Numeral) -> set[Fraction]:
         return given.forms
     shares = {share, abs(1 - share), 1 + share}
     return given.forms | shares | {100 * each for each in shares}
+
+
+def _enumerates(text: str, numeral: Numeral) -> bool:
+    """The (2) of "(1) this and (2) that". One alone could be a negative amount."""
+    if not re.fullmatch(r"\([1-9]\) [^\W\d]", text[max(0, numeral.start - 1) : numeral.end + 3]):
+        return False
+    return all(f"({number}) " in text for number in range(1, max(int(numeral.text), 2) + 1))
 
 
 def _sentence(text: str, numeral: Numeral) -> str:

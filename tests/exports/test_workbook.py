@@ -1,0 +1,180 @@
+import io
+import re
+import subprocess
+from datetime import datetime
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from agent.answer.compose import compose
+from agent.answer.document import Check
+from apps.exports import sheets
+from apps.exports.workbook import write_workbook
+from tests.answer.books import QUERIES, open_books
+from tests.shared import program
+
+MARKDOWN = """\
+We billed {{billed.total}}, of which {{late.share|percent}} is over 90 days late.
+
+{{table owed columns=customer,amount group=department total=amount limit=2}}
+
+{{table bridge columns=movement,amount|abs limit=4}}
+
+Legal had a budget of {{variance[key=Legal].budget}}.
+"""
+TIE = "SELECT total AS expected, amount AS found, amount - total AS difference FROM billed CROSS JOIN late"
+
+
+def export(engine, markdown, checks=(), question="What did we bill?", **options):
+    answer = compose(markdown, engine, checks=checks)
+    target = io.BytesIO()
+    write_workbook(answer, engine, question=question, target=target, **options)
+    return answer, target
+
+
+def values(target, sheet):
+    rows = openpyxl.load_workbook(target, data_only=True)[sheet].iter_rows(values_only=True)
+    return [[value for value in row if value not in (None, "")] for row in rows]
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    engine = open_books(tmp_path_factory.mktemp("workbook"), queries=QUERIES | {"tie": TIE})
+    checks = [Check("Billings agree to the ledger", False, engine.result("tie").id, True)]
+    return export(engine, MARKDOWN, checks, fictional=True)
+
+
+def test_every_figure_is_a_formula_that_points_at_its_cell(exported):
+    answer, target = exported
+    book, stored = openpyxl.load_workbook(target), openpyxl.load_workbook(target, data_only=True)
+    formulas = [cell for row in book["Answer"].iter_rows() for cell in row if cell.data_type == "f"]
+
+    for figure, cell in zip(answer.figures, formulas, strict=True):
+        sheet, address = re.search(r"'(.+)'!(\w+)", cell.value).groups()
+        assert sheet == figure.result
+        held = book[sheet][address].value
+        assert held == ("n/a" if figure.value is None else pytest.approx(float(figure.value), rel=1e-14))
+        shown = stored["Answer"][cell.coordinate].value
+        assert shown == (abs(held) if cell.value.startswith("=ABS") else pytest.approx(held))
+        link = cell.hyperlink or cell.offset(column=-1).hyperlink
+        assert link.location == f"'{sheet}'!{address}"
+
+
+def test_the_first_sheet_reads_as_the_answer(exported):
+    rows = values(exported[1], "Answer")
+
+    assert rows[0] == ["What did we bill?"]
+    assert "fictional" in rows[1][0]
+    assert "A check did not hold" in rows[2][0]
+    assert ["We billed $7,000.00, of which 62.1% is over 90 days late."] in rows
+    assert ["Total Sales", 6000.75] in rows
+    assert ["churn", 400] in rows
+    assert ["Not agreed to an independent total."] in rows
+
+
+def test_a_result_has_its_sql_and_that_of_the_results_beneath_it(exported):
+    lines = [row[0] for row in values(exported[1], "owed_total") if row]
+
+    assert 'SELECT sum("amount") AS "amount"' in lines
+    assert QUERIES["owed"] in lines
+
+
+def test_each_record_is_listed_once_with_all_its_columns(exported):
+    _, _, _, headings, *records = values(exported[1], "books.invoices")
+
+    assert headings == [
+        *("record", "invoice", "customer", "department", "issued", "days_late", "amount", "currency"),
+        "went into",
+    ]
+    assert records[0][:-1] == [
+        "invoices.csv:2",
+        "INV-1042",
+        "3M",
+        "Sales",
+        datetime.fromisoformat("2026-03-02"),
+        95,
+        4200,
+        "USD",
+    ]
+    assert sum(Decimal(str(record[6])) for record in records) == Decimal("7000.00")
+
+
+def test_checks_and_sources_are_set_out(exported):
+    checks, sources = values(exported[1], "Checks"), values(exported[1], "Sources")
+
+    assert ["Billings agree to the ledger", 7000, 4350, -2650, "Does not hold", "Yes"] in checks
+    assert ["The rows of Amount add up to their total", 7000, 7000, 0, "Holds", "No"] in checks
+    [invoices] = [row for row in sources if row[:2] == ["books", "invoices"]]
+    assert invoices[4] == 6
+    assert re.fullmatch("[0-9a-f]{64}", invoices[-1])
+
+
+def test_libreoffice_recalculates_the_same_figures_and_a_changed_cell_fails_a_check(exported, tmp_path):
+    # Saving with openpyxl drops every stored value, so LibreOffice has to work each one out.
+    book = openpyxl.load_workbook(exported[1])
+    book.save(tmp_path / "same.xlsx")
+    book["owed"]["C5"] = 4300
+    book.save(tmp_path / "changed.xlsx")
+
+    command = [program("soffice", "libreoffice"), f"-env:UserInstallation={tmp_path.as_uri()}/profile"]
+    command += ["--headless", "--convert-to", "xlsx", "--outdir", "out", "same.xlsx", "changed.xlsx"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=300)
+
+    for sheet in ("Answer", "Checks"):
+        again, stored = values(tmp_path / "out/same.xlsx", sheet), values(exported[1], sheet)
+        assert [row for row in again if row] == [pytest.approx(row) for row in stored if row]
+    assert values(tmp_path / "out/changed.xlsx", "Checks")[-1][1:5] == [7000, 7100, 100, "Does not hold"]
+
+
+def test_text_stays_text_and_a_long_number_is_given_in_full(tmp_path):
+    text = 'account_id,memo,amount\n007,"=HYPERLINK(""https://example.com"")",-1234567890123456.78\n008,<r>&</r>,1\n'
+    engine = open_books(tmp_path, {"a.csv": text}, {"a": "FROM books.a ORDER BY amount"})
+
+    _, target = export(engine, "{{table a columns=memo,amount}}", question="=1+1")
+
+    book = openpyxl.load_workbook(target)
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert [cell.value for cell in cells if cell.data_type == "f"] == ["='a'!C5", "='a'!C6"]
+    for sheet in ("a", "books.a"):
+        rows = values(target, sheet)
+        assert "keeps 15 digits" in rows[2][0]
+        assert {"007", '=HYPERLINK("https://example.com")', "-1234567890123456.78"} <= set(rows[4])
+        assert {"<r>&</r>", 1} <= set(rows[5])
+
+
+def test_sheet_names_are_safe_and_distinct(tmp_path):
+    names = ["answer", "history", "a" * 40 + "x", "a" * 40 + "y"]
+    engine = open_books(tmp_path, queries=dict.fromkeys(names, QUERIES["billed"]))
+
+    _, target = export(engine, " and ".join(f"{{{{{name}.total}}}}" for name in names))
+
+    assert openpyxl.load_workbook(target).sheetnames == [
+        *("Answer", "answer_2", "history_2", "a" * 31, "a" * 29 + "_2"),
+        *("books.invoices", "Checks", "Sources"),
+    ]
+
+
+def test_what_excel_cannot_hold_is_said_on_the_first_sheet(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_ROWS", 6)
+    text = f"memo,amount\n{'x' * 40_000},1.00\nb,2.00\nc,3.00\n"
+    engine = open_books(tmp_path, {"a.csv": text}, {"a": "SELECT sum(amount) AS total FROM books.a"})
+
+    _, target = export(engine, "{{a.total}}")
+
+    front = " ".join(str(row[0]) for row in values(target, "Answer") if row)
+    assert "holds only the first 2 of 3 records" in front
+    assert "text longer than 32,767 characters is cut" in front
+    assert values(target, "books.a")[4][1].endswith("[cut: a cell holds no more]")
+
+
+def test_only_a_web_address_becomes_a_link(tmp_path):
+    with sheets.Workbook(tmp_path / "a.xlsx") as workbook:
+        sheet = sheets.Sheet(sheets.Book(workbook), "a")
+        for column, url in enumerate(["https://dashboard.example.com/in_1", "file:///x", "external:b.xlsx"]):
+            sheet.link(column, url)
+
+    [row] = openpyxl.load_workbook(tmp_path / "a.xlsx")["a"].iter_rows()
+    assert [cell.hyperlink and cell.hyperlink.target for cell in row] == [
+        *("https://dashboard.example.com/in_1", None, None)
+    ]
