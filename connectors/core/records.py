@@ -23,9 +23,11 @@ class Record:
 
     def get(self, *paths: str) -> Any:
         for path in paths:
-            value: Any = self.data
-            for key in path.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
+            value = self.data.get(path)
+            if value is None and "." in path:
+                value = self.data
+                for key in path.split("."):
+                    value = value.get(key) if isinstance(value, dict) else None
             if value is not None:
                 return value
         return None

@@ -37,7 +37,8 @@ settled AS (
         i.currency, 'marked_paid'
     FROM issued AS i
     LEFT JOIN explained AS e ON e.invoice_id = i.id AND e.currency = i.currency
-    WHERE (i.status = 'paid' AND abs(i.total) > abs(coalesce(e.amount, 0)))
+    WHERE (i.status = 'paid' AND i.total > coalesce(e.amount, 0))
+        OR (i.status = 'paid' AND i.total < 0 AND e.amount IS NULL)
         OR (i.status <> 'paid' AND i.amount_paid > coalesce(e.paid, 0))
 )
 

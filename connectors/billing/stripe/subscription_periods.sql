@@ -64,7 +64,8 @@ terms AS (
 
 prorations AS (
     SELECT p.id, p.subscription_id, p.price_id, p.currency, p.quantity, p.start_at, p.term_end_at,
-        sign(p.value) AS direction, abs(p.value) AS billed, p.unit_price * abs(p.quantity) AS list_price,
+        sign(p.value) AS direction, abs(p.value) AS billed,
+        round(p.unit_price * round(abs(p.quantity), 9), 3) AS list_price,
         t.amount AS term_amount, t.value AS term_value,
         date_diff('second', p.start_at, p.term_end_at) AS seconds_billed,
         CASE
@@ -96,9 +97,9 @@ candidates AS (
     UNION ALL
     SELECT id, 2, list_price FROM prorations
     UNION ALL
-    SELECT id, 3, round(list_price * term_value / term_amount, 2) FROM prorations
+    SELECT id, 3, round(list_price * term_value / term_amount, 2) FROM prorations WHERE term_value <> term_amount
     UNION ALL
-    SELECT id, 4, list_price - (term_amount - term_value) FROM prorations
+    SELECT id, 4, list_price - (term_amount - term_value) FROM prorations WHERE term_value <> term_amount
 ),
 
 fits AS (

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from agent.blueprints import registry
 from agent.errors import Refused
 from apps.demo import stripe_objects as make
 from tests.connectors.billing.stripe.account import Account, Server, as_of_2023, at, reply
@@ -391,3 +392,21 @@ def test_mrr_opens_to_the_invoice_lines_that_make_it(account):
     link = f"https://dashboard.stripe.com/test/invoices/{march['id']}"
     assert records == [(march["lines"]["data"][0]["id"], link)]
     assert not result.warnings
+
+
+def test_the_bridge_counts_a_cancellation_once_and_a_move_between_plans_not_at_all(account):
+    account.subscribe(account.price(1000)).bill("2026-02-15", "2026-03-15").end("2026-03-15")
+    mover = account.customer()
+    account.subscribe(account.price(2000), customer=mover).bill("2026-02-15", "2026-03-15").end("2026-03-15")
+    account.subscribe(account.price(2000), customer=mover).bill("2026-03-15", "2026-04-15")
+
+    with Server(account) as server:
+        engine = account.engine(server)
+        registry.get("mrr_bridge").run(engine, {"source": "stripe", "month": "2026-03"})
+
+    rows = {row["movement"].value: row["amount"].value for row in engine.rows(engine.result("bridge"))}
+    assert {name: amount for name, amount in rows.items() if amount} == {
+        "opening": 30,
+        "churn": -10,
+        "closing": 20,
+    }

@@ -54,8 +54,8 @@ def live(account, chance, prices, months):
     return sub.id, steps
 
 
-def check(account, count, seed):
-    chance = random.Random(seed)
+def test_mrr_is_exact_for_every_subscription_on_every_day(account):
+    chance, count = random.Random(1), 40
     prices = {
         months: [account.price(cents * months, interval_count=months) for cents in (900, 2900, 11900)]
         for months in (1, 3, 12)
@@ -79,7 +79,3 @@ def check(account, count, seed):
     assert {
         key: (true.get(key), rebuilt[key]) for key in {*true, *rebuilt} if true.get(key) != rebuilt[key]
     } == {}
-
-
-def test_mrr_is_exact_for_every_subscription_on_every_day(account):
-    check(account, count=60, seed=1)

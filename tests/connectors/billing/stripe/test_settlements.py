@@ -48,6 +48,12 @@ def test_only_what_lowered_the_debt_is_a_settlement(account, older):
     ]
 
 
+def test_a_debt_carried_onto_an_invoice_is_paid_with_it(account):
+    account.invoice(1000, starting_balance=5000, amount_due=6000, amount_paid=0)
+
+    assert [row[2:] for row in account.query(SETTLEMENTS)] == [(-50, "customer_balance"), (60, "marked_paid")]
+
+
 def test_a_part_payment_with_no_date_is_an_error(account):
     invoice = account.invoice(10000, status="open", amount_paid=2500)
 
