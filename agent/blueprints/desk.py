@@ -54,8 +54,8 @@ class Desk:
         """Let the SQL read a standard table as `@table`, and return its columns."""
         if table not in {listing.name for listing in self.engine.tables(source)}:
             raise Refused(
-                f"{self.blueprint} reads {source}.{table}, and {source} has no such table. Files can stand in for "
-                f"it through a mapping: tieout source map {source} {table} 'SELECT ...'"
+                f"{self.blueprint} reads {source}.{table}, and {source} has no such table. Files can stand "
+                f"in for it through a mapping: tieout source map {source} {table} 'SELECT ...'"
             )
         columns = {column.name for column in self.engine.describe(source, table).columns}
         if missing := [c.name for c in STANDARD_TABLES[table].required if c.name not in columns]:

@@ -53,9 +53,8 @@ class LiveCatalog:
     def result(self, name: str) -> Result:
         if (result := self._results.latest(name)) is None:
             error = not_found("earlier result", name, self._results.names())
-            raise Refused(
-                f"{error} A source's table is written source.table, and the sources are: {', '.join(self._sources) or 'none'}."
-            )
+            sources = ", ".join(self._sources) or "none"
+            raise Refused(f"{error} A source's table is written source.table. The sources are: {sources}.")
         self.results[name] = result
         return result
 

@@ -1,15 +1,15 @@
 """Runs a plan under its guards, and gathers what must be said about each column."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agent.engine import guards
+from agent.engine.guards import absence, currency, totals
 from agent.engine.plan import Plan
 from agent.engine.records import Fetch, Result
 from agent.engine.results import stored_fields
 from agent.engine.session import Session
 from agent.engine.sql.expressions import Expr, Field
-from agent.engine.sql.stages import Guard, Origin, Scan, Stage, beneath
+from agent.engine.sql.stages import Origin, Scan, Stage, beneath
 from agent.errors import Refused
 from connectors.core.filters import Filter
 
@@ -24,15 +24,14 @@ def compute(
 ) -> dict[str, tuple[str, ...]]:
     """Build the plan's stages, and return each column's warnings. `filters` are those to check for data."""
     used = plan.needs(stored_fields(plan))
-
-    def relevant(found: Iterable[Guard]) -> list[Guard]:
-        return [guard for guard in found if guard.about is None or guard.about in used]
-
-    checks = {stage: relevant([*guards.before(stage), *guards.after(stage)]) for stage in plan.stages}
+    checks = {}
+    for stage in plan.stages:
+        offered = [*stage.guards, *currency.guards(stage), *totals.guards(stage)]
+        checks[stage] = [guard for guard in offered if guard.about is None or guard.about in used]
     for scan, asked in filters.items():
         if isinstance(scan.origin, Origin):
             narrowed = bool(fetches[scan.origin.name][-1].filters)
-            checks[scan] += guards.on_filters(scan, asked, narrowed=narrowed)
+            checks[scan] += absence.guards(scan, scan.origin.name, asked, narrowed=narrowed)
     wanted = plan.needs(
         [*used, *(field for found in checks.values() for guard in found for field in guard.reads)]
     )
@@ -44,8 +43,8 @@ def compute(
         for guard in checks[stage]:
             for found in session.rows(f"SELECT * FROM ({guard.query}) LIMIT 1"):
                 if guard.fatal:
-                    raise Refused(guard.say(*found))
-                warnings.append((guard.about, guard.say(*found)))
+                    raise Refused(guard.say(found))
+                warnings.append((guard.about, guard.say(found)))
 
     def bearing_on(output: Field) -> tuple[str, ...]:
         needs = plan.needs([output]) if warnings else set()

@@ -28,9 +28,8 @@ def contributors(stage: Group | Window, field: Field | None, rows: str) -> tuple
     )
     if call.function in PICKS:
         place = f"row_number() {Over(tuple(keys), call.order).sql(ids)}"
-        select += f" QUALIFY {place} = " + (
-            "1" if call.function == "first" else f"count(*) {Over(tuple(keys)).sql()}"
-        )
+        picked = "1" if call.function == "first" else f"count(*) {Over(tuple(keys)).sql()}"
+        select += f" QUALIFY {place} = {picked}"
     return call.value, select
 
 
@@ -47,15 +46,19 @@ def _in_window(stage: Window, field: Field, rows: str) -> str:
         window = Over(call.over.partition).sql() if call.function in RANKS else call.window(ids)
         low, high = f"min(place) {window}", f"max(place) {window}"
     frames = (
-        f"SELECT DISTINCT low, high, {field.name} AS value FROM (SELECT *, {low} AS low, {high} AS high FROM placed) "
-        f"AS mine SEMI JOIN {rows} AS wanted ON {_same(ids, ids)}"
+        f"SELECT DISTINCT low, high, {field.name} AS value "
+        f"FROM (SELECT *, {low} AS low, {high} AS high FROM placed) AS mine "
+        f"SEMI JOIN {rows} AS wanted ON {_same(ids, ids)}"
     )
     within = "place BETWEEN low AND high"
     if call.function in ("min", "max") and call.value:
         within += f" AND {call.value.name} = value"
     else:
         frames = f"SELECT low, max(high) AS high FROM ({frames}) GROUP BY low"
-    return f"WITH placed AS ({placed}) SELECT {names(ids)} FROM placed SEMI JOIN ({frames}) ON {within} WHERE {_counted(call)}"
+    return (
+        f"WITH placed AS ({placed}) "
+        f"SELECT {names(ids)} FROM placed SEMI JOIN ({frames}) ON {within} WHERE {_counted(call)}"
+    )
 
 
 def _counted(call: Call) -> str:

@@ -79,7 +79,7 @@ class Engine:
         """Compute one SELECT over `source.table` and earlier results, and keep it as a result."""
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,62}", name):
             raise Refused(
-                "A result's name is up to 63 letters, digits and underscores, and does not start with a digit."
+                "A result's name is up to 63 letters, digits and underscores, not starting with a digit."
             )
         given = {"today": self.today, **(parameters or {})}
         catalog = LiveCatalog(self.sources, self.results)

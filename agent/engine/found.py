@@ -75,7 +75,8 @@ class Found:
         for origin in sorted(self._reads, key=lambda origin: origin.name):
             reads = " UNION ALL ".join(
                 f"SELECT *, {n} AS _read FROM ({self._session.evidence(fetches)}) JOIN "
-                f"(SELECT {ROW}, list(DISTINCT _used) AS _used FROM ({' UNION ALL '.join(selects)}) GROUP BY 1) USING ({ROW})"
+                f"(SELECT {ROW}, list(DISTINCT _used) AS _used "
+                f"FROM ({' UNION ALL '.join(selects)}) GROUP BY 1) USING ({ROW})"
                 for n, (fetches, selects) in enumerate(self._reads[origin].items())
             )
             if len(self._reads[origin]) > 1:

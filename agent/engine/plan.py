@@ -9,9 +9,10 @@ from agent.engine.catalog import Catalog
 from agent.engine.sql.dialect import parse
 from agent.engine.sql.expressions import Field
 from agent.engine.sql.rows import Relation, union
-from agent.engine.sql.scans import conform, scan_result, scan_table
+from agent.engine.sql.scans import scan_result, scan_table
 from agent.engine.sql.select import Compiler
 from agent.engine.sql.stages import Origin, Scan, Sort, Stage, beneath
+from agent.engine.sql.views import conform
 from agent.errors import Refused
 from connectors.core.tables import Table, Value, View
 
@@ -65,7 +66,7 @@ class _Tables:
 
     def compiler(self, within: tuple[tuple[str, str], ...]) -> Compiler:
         """`within` are the views being expanded, the outermost first."""
-        return Compiler(lambda source, name: self._open(source, name, within), self.parameters, self.now)
+        return Compiler(lambda source, name: self._open(source, name, within), self.parameters, self.now, {})
 
     def _open(self, source: str, name: str, within: tuple[tuple[str, str], ...]) -> Relation:
         if not source and not within:

@@ -78,7 +78,7 @@ class _Finder:
     zone: ZoneInfo
 
     def down(self, stage: Stage, bounds: list[_Bound]) -> Iterator[tuple[Stage, list[_Bound]]]:
-        """What may be asked of a stage's inputs. A window or a LIMIT looks at other rows, so passes nothing."""
+        """What may be asked of a stage's inputs. A window or a LIMIT reads other rows, so passes none."""
         match stage:
             case Where():
                 yield stage.input, bounds + self._of(stage.test)

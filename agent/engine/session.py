@@ -86,10 +86,9 @@ class Session:
                     self.result(origin) if isinstance(origin, Result) else self.evidence(fetches[origin.name])
                 )
                 self.run(f"CREATE OR REPLACE TEMP VIEW {stage.relation} AS {rows}")
-            stored = stage.stored or (readers[stage] > 1 and not isinstance(stage, Scan))
-            self.run(
-                f"CREATE OR REPLACE TEMP {'TABLE' if stored else 'VIEW'} {stage.name} AS {stage.select(wanted)}"
-            )
+            shared = readers[stage] > 1 and not isinstance(stage, Scan)
+            kind = "TABLE" if stage.stored or shared else "VIEW"
+            self.run(f"CREATE OR REPLACE TEMP {kind} {stage.name} AS {stage.select(wanted)}")
             yield stage
 
     def result(self, result: Result) -> str:
@@ -100,14 +99,13 @@ class Session:
         reads = [self._read(fetch.evidence, first_row=n * _FILE_SPAN) for n, fetch in enumerate(fetches)]
         unseen = [
             f"{read} WHERE {RECORD} NOT IN (SELECT {RECORD} FROM ({' UNION ALL '.join(reads[:n])}))"
-            if n
-            else read
-            for n, read in enumerate(reads)
+            for n, read in enumerate(reads[1:], 1)
         ]
-        return " UNION ALL ".join(unseen)
+        return " UNION ALL ".join([reads[0], *unseen])
 
     def _read(self, sha256: str, first_row: int) -> str:
-        file = f"read_parquet({quote(str(self._paths[sha256]))}, file_row_number = true, hive_partitioning = false)"
+        path = quote(str(self._paths[sha256]))
+        file = f"read_parquet({path}, file_row_number = true, hive_partitioning = false)"
         return f"SELECT * EXCLUDE (file_row_number), file_row_number + {first_row} AS {ROW} FROM {file}"
 
     @contextmanager
@@ -139,8 +137,7 @@ def _explain(error: duckdb.Error) -> str:
     if (
         "too large" in reason
         or "overflow" in reason.lower()
-        or ("out of range" in reason
-        and "DECIMAL" in reason)
+        or ("out of range" in reason and "DECIMAL" in reason)
     ):
         return f"A number is too large to hold exactly in 38 digits, so none is given. ({reason})"
     return reason

@@ -41,7 +41,7 @@ class Listed(Connector[Settings]):
 
 
 def table(name, heading, *lines):
-    """`heading` is like "id:text amount:money2 on:date"; each line holds values between spaces, - for NULL."""
+    """`heading` is like "id:text amount:money2 on:date"; a line is values and spaces, - for NULL."""
     names = [part.split(":")[0] for part in heading.split()]
     columns = tuple(_column(*part.split(":"), names) for part in heading.split())
     rows = [

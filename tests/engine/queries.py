@@ -1,5 +1,7 @@
 """A seeded company, and queries that between them use all that the engine offers."""
 
+# ruff: noqa: E501
+
 import random
 from datetime import datetime, timedelta
 

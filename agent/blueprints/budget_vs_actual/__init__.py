@@ -108,13 +108,15 @@ def _refuse_unless_comparable(covered: Mapping[str, Any], asked: BudgetVsActual)
         )
     if covered["version_count"] > 1:
         raise Refused(
-            f"The budget has several versions for {period}: {covered['versions']}. Choose one with the parameter version."
+            f"The budget has several versions for {period}: {covered['versions']}. "
+            "Choose one with the parameter version."
         )
     if covered["split_start"]:
         last: date = covered["split_end"] - timedelta(days=1)
         raise Refused(
             f"The period {period} splits a budget line that runs from {spoken(covered['split_start'])} to "
-            f"{spoken(last)}. Part of a period cannot be set against a whole one, so choose whole budget periods."
+            f"{spoken(last)}. Part of a period cannot be set against a whole one, "
+            "so choose whole budget periods."
         )
     codes = {*covered["budget_currencies"].split(","), *covered["ledger_currencies"].split(",")}
     one_currency(", ".join(sorted(codes)), "The budget and the actuals")
@@ -123,7 +125,8 @@ def _refuse_unless_comparable(covered: Mapping[str, Any], asked: BudgetVsActual)
 BLUEPRINT = Blueprint(
     name="budget_vs_actual",
     title="Budget against actual",
-    about="Income and costs against the budget for a period, by account or department. A positive variance is favourable.",
+    about="Income and costs against the budget for a period, by account or department. "
+    "A positive variance is favourable.",
     keywords=(
         "budget",
         "variance",

@@ -41,7 +41,8 @@ def wording(
     extremes = [("least", 1, variances[0] < 0), ("most", len(variances), variances[-1] > 0)]
     parts.append(
         "\n".join(
-            f"- The {rank} favourable {by} was {{{{variance[{row}].key}}}}, {{{{variance[{row}].variance|variance}}}}."
+            f"- The {rank} favourable {by} was {{{{variance[{row}].key}}}}, "
+            f"{{{{variance[{row}].variance|variance}}}}."
             for rank, row, exists in extremes
             if exists and len(variances) > 1
         )
@@ -49,17 +50,18 @@ def wording(
     if len(lines) > 1:
         parts.append(f'{{{{table variance_totals columns=line:"Total",{_AMOUNTS},variance:"Variance"}}}}')
     # Income and costs are both positive, so with both in view only their variances add up.
+    key = f'key:"{by.capitalize()}"'
     footed = "variance" if len(lines) > 1 else "budget,actual,variance"
     parts += [
         f"## By {by}",
-        f'{{{{table variance columns=key:"{by.capitalize()}",{_AMOUNTS},variance:"Variance" total={footed}}}}}',
+        f'{{{{table variance columns={key},{_AMOUNTS},variance:"Variance" total={footed}}}}}',
     ]
     if any_unmatched:
         parts += [
             "## On one side only",
             "These are included above, with zero for the missing side. A name that is spelt differently in "
             "the budget and the ledger shows here twice.",
-            f'{{{{table unmatched columns=key:"{by.capitalize()}",unmatched:"Missing",{_AMOUNTS}}}}}',
+            f'{{{{table unmatched columns={key},unmatched:"Why",{_AMOUNTS}}}}}',
         ]
     basis = [
         f"Basis: income and expense accounts{f' in {currency}' if currency else ''}"

@@ -58,7 +58,8 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
         raise Refused(f"There are no subscriptions in {where}, so there is no MRR to show.")
     if covered["first_start"] > closing_day:
         raise Refused(
-            f"The subscriptions in {where} start on {spoken(covered['first_start'])}, so there is no data for {first:%B %Y}."
+            f"The subscriptions in {where} start on {spoken(covered['first_start'])}, "
+            f"so there is no data for {first:%B %Y}."
         )
     one_currency(covered["currencies"], f"The subscriptions of {first:%B %Y}")
     if covered["without_customer"]:
@@ -84,7 +85,8 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
 BLUEPRINT = Blueprint(
     name="mrr_bridge",
     title="MRR bridge",
-    about="Why monthly recurring revenue moved in a month: new, reactivation, expansion, contraction and churn, with the customers behind each.",
+    about="Why monthly recurring revenue moved in a month: new, reactivation, expansion, "
+    "contraction and churn, with the customers behind each.",
     keywords=(
         "mrr",
         "arr ",

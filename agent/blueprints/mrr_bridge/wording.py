@@ -26,13 +26,12 @@ def wording(
     change = "{{bridge[movement=closing].amount|from bridge[movement=opening].amount}}"
     period = f"{'so far ' if unfinished else ''}in {closing_day:%B %Y}"
     closing = "{{bridge[movement=closing].amount}}"
-    parts = [
-        f"**MRR{f' in {currency}' if currency else ''} {change} {period}**, and {'stands' if unfinished else 'closed'} at {closing}."
-    ]
+    subject, verb = f"MRR in {currency}" if currency else "MRR", "stands" if unfinished else "closed"
+    parts = [f"**{subject} {change} {period}**, and {verb} at {closing}."]
     if quiet_since:
         parts.append(
-            f"**The data may end before this month.** No subscription starts or ends after {spoken(quiet_since)}, "
-            "and those still open then are taken to continue."
+            "**The data may end before this month.** No subscription starts or ends after "
+            f"{spoken(quiet_since)}, and those still open then are taken to continue."
         )
     parts.append("\n".join(_line(movement, movements) for movement in _MOVEMENTS if movement in movements))
     parts += [

@@ -191,8 +191,8 @@ class _Many:
                     *self.order,
                 )
                 return self._pick("first", value)
-        if self.over and not self.where and not self.distinct and (value_ := self._window_only(name, args)):
-            return value_
+        if self.over and not self.where and not self.distinct and (found := self._window_only(name, args)):
+            return found
         raise Refused(f"{self.formula} is not supported with these arguments.")
 
     def _window_only(self, name: str, args: list[Expr]) -> Expr | None:
@@ -229,7 +229,9 @@ class _Many:
 
     def _count(self, value: Expr | None, part: str = "") -> Expr:
         traits = Traits(types.WHOLE, Unit.COUNT, from_evidence=self.source.rows.stage.from_evidence)
-        count = self._add(Call("count", value and self._field(value), distinct=self.distinct), traits, part)
+        count = self._add(
+            Call("count", self._field(value) if value else None, distinct=self.distinct), traits, part
+        )
         # A correlated subquery has no group for an outer row that nothing matched.
         return choices.coalesce([count, literal(0)]) if self.scalars.joined_to_outer else count
 
@@ -290,15 +292,15 @@ class _Many:
         return self.source.rows.define(value, value.label or self.formula)
 
     def _add(self, call: Call, traits: Traits, part: str = "") -> Expr:
-        where = call.where or (self.where and self._field(self.where))
-        call = replace(call, where=where, over=self.over)
+        where = call.where or (self._field(self.where) if self.where else None)
+        call = replace(call, where=where, over=self.over, formula=self.formula)
         label = f"{part} in {self.formula}" if part else self.formula
         if self.over:
-            field = Field(label, traits.but(blank=None, grain=self.scalars.rows.stage.ids))
+            field = Field(label, traits.but(caveat=None, grain=self.scalars.rows.stage.ids))
             self.scalars.rows.window(call, field)
         else:
             assert self.scalars.grouped
             grouping = self.scalars.grouped[0]
-            field = Field(label, traits.but(blank=None, grain=grouping.stage.ids))
+            field = Field(label, traits.but(caveat=None, grain=grouping.stage.ids))
             grouping.aggregate(call, field)
         return field.ref()

@@ -9,7 +9,7 @@ from decimal import Decimal
 from agent.engine.exact import OPERATORS
 from agent.engine.records import QUOTIENT_PLACES, Precision
 from agent.engine.sql import types, units
-from agent.engine.sql.expressions import Expr, Traits, any_of, derived, literal, widen
+from agent.engine.sql.expressions import Expr, Traits, derived, literal, widen
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
@@ -97,8 +97,7 @@ def number(value: Expr, purpose: str) -> Expr:
 
 
 def _traits(op: str, args: tuple[Expr, ...]) -> Traits:
-    blanks = [arg.traits.blank for arg in args if arg.traits.blank]
-    traits = derived(types.decimal(QUOTIENT_PLACES), args, blank=any_of(blanks) if blanks else None)
+    traits = derived(types.decimal(QUOTIENT_PLACES), args, caveat=_caveat(args))
     if op in ("*", "/"):
         unit, currency = units.of_product(op, *args)
         return traits.but(unit=unit, currency=currency, constants=units.typed_factors(*args))
@@ -108,6 +107,14 @@ def _traits(op: str, args: tuple[Expr, ...]) -> Traits:
             unit = Unit.NUMBER
         return traits.but(unit=unit, currency=units.shared_currency(args))
     return traits.but(unit=Unit.RATIO) if op == "pow" and args[0].traits.unit is Unit.RATIO else traits
+
+
+def _caveat(args: tuple[Expr, ...]) -> Expr | None:
+    caveats = tuple(arg.traits.caveat for arg in args if arg.traits.caveat)
+    if len(caveats) < 2:
+        return caveats[0] if caveats else None
+    # "blank" sorts before the other caveats, and is the one that empties the value.
+    return Expr("caveat", f"least({', '.join(one.sql for one in caveats)})", Traits(types.TEXT), caveats)
 
 
 def _is_formula(value: Expr) -> bool:

@@ -51,6 +51,8 @@ class Call:
     ignore_nulls: bool = False
     order: tuple[Key, ...] = ()
     over: Over | None = None
+    formula: str = ""
+    """The call as the SQL wrote it."""
 
     def fields(self) -> list[Field]:
         over = self.over or Over()

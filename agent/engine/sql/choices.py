@@ -91,9 +91,7 @@ def coalesce(options: Sequence[Expr]) -> Expr:
     values = unify(options)
     tests = [is_present(value) for value in values[:-1]]
     chosen = _choice(values, lambda chosen, traits: _case(tests, chosen, traits))
-    # A default that the SQL gives is the author's own answer to a blank.
-    traits = chosen.traits.but(blank=values[-1].traits.blank and is_null(chosen))
-    return Expr("coalesce", f"coalesce({', '.join(v.sql for v in values)})", traits, tuple(values))
+    return Expr("coalesce", f"coalesce({', '.join(v.sql for v in values)})", chosen.traits, tuple(values))
 
 
 def extreme(function: str, options: Sequence[Expr]) -> Expr:
@@ -142,24 +140,24 @@ def _case(tests: Sequence[Expr], values: Sequence[Expr], traits: Traits) -> Expr
 def _choice(
     values: Sequence[Expr], choose: Callable[[Sequence[Expr], Traits], Expr], tests: Sequence[Expr] = ()
 ) -> Expr:
-    """Choose a value, and by the same rule its currency and whether it is blank."""
+    """Choose a value, and by the same rule its currency and its caveat."""
 
-    def companion(of_each: list[Expr | None], type: str) -> Expr | None:
+    def companion(of_each: list[Expr | None]) -> Expr | None:
         if not any(of_each):
             return None
-        if type == types.TEXT and all(one and one.sql == (of_each[0] or one).sql for one in of_each):
+        if all(one and one.sql == (of_each[0] or one).sql for one in of_each):
             return of_each[0]
-        return choose([one or widen(literal(None), type) for one in of_each], Traits(type))
+        return choose([one or widen(literal(None), types.TEXT) for one in of_each], Traits(types.TEXT))
 
     # A typed default, such as the 0 of coalesce(amount, 0), is in the currency of what it stands in for.
     usual = next((value.traits.currency for value in values if value.traits.currency), None)
-    currency = companion([usual if value.constant else value.traits.currency for value in values], types.TEXT)
+    currency = companion([usual if value.constant else value.traits.currency for value in values])
     traits = derived(
         values[0].type,
         values,
         unit=units.shared_unit(values),
         currency=currency,
-        blank=companion([value.traits.blank for value in values], types.BOOLEAN),
+        caveat=companion([value.traits.caveat for value in values]),
         from_evidence=any(part.traits.from_evidence for part in (*values, *tests)),
     )
     return choose(values, traits)

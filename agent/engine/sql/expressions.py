@@ -35,8 +35,8 @@ class Traits:
     precision: Precision = Precision.EXACT
     currency: "Expr | None" = None
     """For money, each row's code. It travels beside the amount, selected or not."""
-    blank: "Expr | None" = None
-    """Whether a row's value is NULL because a source's cell is empty."""
+    caveat: "Expr | None" = None
+    """For a number, why a row's value may mislead in a total: its cell is blank, or its record is void."""
     grain: tuple["Field", ...] = ()
     """The ids of the rows that the value came from. If they repeat in a sum, a join has copied it."""
     from_evidence: bool = False

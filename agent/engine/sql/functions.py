@@ -11,14 +11,17 @@ from agent.engine.sql.expressions import Expr, Traits, derived, literal, type_of
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
-_TEXT = """concat concat_ws contains ends_with instr lcase left len length lower lpad ltrim prefix regexp_extract
-regexp_full_match regexp_matches regexp_replace replace reverse right rpad rtrim split_part starts_with
-strip_accents strlen strpos substr substring suffix trim ucase upper json_extract_string json_valid
-levenshtein"""
-_DATE_PARTS = """date_part datepart day dayofmonth dayofweek dayofyear hour isodow isoyear minute month quarter
-week weekday weekofyear year yearweek"""
-_DATES = """date_diff datediff date_sub datesub dayname last_day make_date monthname strftime strptime timezone
-to_days to_months to_timestamp to_weeks to_years try_strptime epoch_ms"""
+_TEXT = """
+    concat concat_ws contains ends_with instr json_extract_string json_valid lcase left len length
+    levenshtein lower lpad ltrim prefix regexp_extract regexp_full_match regexp_matches regexp_replace
+    replace reverse right rpad rtrim split_part starts_with strip_accents strlen strpos substr substring
+    suffix trim ucase upper"""
+_DATE_PARTS = """
+    date_part datepart day dayofmonth dayofweek dayofyear hour isodow isoyear minute month quarter week
+    weekday weekofyear year yearweek"""
+_DATES = """
+    date_diff datediff date_sub datesub dayname epoch_ms last_day make_date monthname strftime strptime
+    timezone to_days to_months to_timestamp to_weeks to_years try_strptime"""
 # These read nothing but their arguments, and DuckDB computes them exactly.
 _AS_THEY_ARE = frozenset(f"{_TEXT} {_DATE_PARTS} {_DATES} sign".split())
 _FORMULAS = {"abs": "abs", "sqrt": "sqrt", "ln": "ln", "exp": "exp", "pow": "pow", "power": "pow", "mod": "%"}
@@ -29,7 +32,7 @@ _MAX_PADDING = 1000
 _REWRITES = {
     r"random|uuid.*|gen_random_uuid|setseed": "A result must be repeatable, so nothing may be random.",
     r"age|ago|epoch": "Use date_diff('day', a, b).",
-    r"printf|format.*": "Leave numbers as numbers: they are formatted when they are shown. lpad pads a label.",
+    r"printf|format.*": "Numbers are formatted when they are shown. To pad a label, use lpad.",
     r"(quantile|percentile).*": "Use median, or rank the rows with row_number().",
     r"percent_rank|cume_dist": "Divide rank() by count(*) OVER ().",
     r"grouping.*": "Add a total row with UNION ALL.",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agent.engine.sql import choices, types, units
 from agent.engine.sql.calls import Call
-from agent.engine.sql.expressions import Expr, Field, Traits, derived, widen
+from agent.engine.sql.expressions import Expr, Field, Traits, derived, literal, widen
 from agent.engine.sql.stages import Compute, Group, Stage, Union, Where, Window
 from agent.errors import Refused
 
@@ -33,7 +33,9 @@ class Rows:
         currency = value.traits.currency
         key = (value.sql, value.traits.unit, currency and currency.sql, formula if value.constant else "")
         if key not in self._defined:
-            traits = value.traits.but(currency=self._simple(currency), blank=self._simple(value.traits.blank))
+            traits = value.traits.but(
+                currency=self._simple(currency), caveat=self._simple(value.traits.caveat)
+            )
             field = self._defined[key] = Field(formula, traits)
             stage = self.stage
             if not (isinstance(stage, Compute) and self._may_join(stage, stage.values, value.fields())):
@@ -73,7 +75,7 @@ class Grouping:
     def key(self, value: Expr, formula: str) -> Field:
         if value.sql not in self._keys:
             field = self.define(value, formula)
-            traits = value.traits.but(blank=None, grain=self.stage.ids)
+            traits = value.traits.but(caveat=None, grain=self.stage.ids)
             if traits.currency and not traits.currency.constant:
                 code = Field("currency", Traits(types.TEXT))
                 self.stage.calls[code] = Call("currency", self.define(traits.currency, ""))
@@ -115,15 +117,13 @@ def union(relations: Sequence[Relation]) -> Relation:
             branch.values[field] = value
         return field
 
-    def companion(of_each: list[Expr | None], type: str) -> Expr | None:
+    def companion(of_each: list[Expr | None]) -> Expr | None:
         first = of_each[0]
         if not any(of_each) or all(
             one and first and one.constant and one.sql == first.sql for one in of_each
         ):
             return first
-        return merge(
-            "", [one or Expr("literal", "NULL", Traits(type)) for one in of_each], Traits(type)
-        ).ref()
+        return merge("", [one or literal(None) for one in of_each], Traits(types.TEXT)).ref()
 
     columns = []
     for place, (name, first) in enumerate(relations[0].columns):
@@ -132,8 +132,8 @@ def union(relations: Sequence[Relation]) -> Relation:
             values[0].type,
             values,
             unit=units.shared_unit(values),
-            currency=companion([value.traits.currency for value in values], types.TEXT),
-            blank=companion([value.traits.blank for value in values], types.BOOLEAN),
+            currency=companion([value.traits.currency for value in values]),
+            caveat=companion([value.traits.caveat for value in values]),
             grain=tuple(
                 stage.carry(n, id)
                 for n, value in enumerate(values)

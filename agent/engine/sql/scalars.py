@@ -19,7 +19,7 @@ from agent.errors import Refused
 if TYPE_CHECKING:
     from agent.engine.sql.select import Compiler
 
-_ARITHMETIC = {
+_ARITHMETIC: dict[type[exp.Expr], str] = {
     exp.Add: "+",
     exp.Sub: "-",
     exp.Mul: "*",
@@ -28,7 +28,7 @@ _ARITHMETIC = {
     exp.Mod: "%",
     exp.Pow: "pow",
 }
-_COMPARISONS = {
+_COMPARISONS: dict[type[exp.Expr], str] = {
     exp.EQ: "=",
     exp.NEQ: "<>",
     exp.LT: "<",
@@ -38,7 +38,7 @@ _COMPARISONS = {
     exp.NullSafeEQ: "IS NOT DISTINCT FROM",
     exp.NullSafeNEQ: "IS DISTINCT FROM",
 }
-_ON_TEXT = {
+_ON_TEXT: dict[type[exp.Expr], str] = {
     exp.DPipe: "{} || {}",
     exp.Glob: "{} GLOB {}",
     exp.RegexpLike: "{} ~ {}",
@@ -242,7 +242,7 @@ class Scalars:
                 return self._call(node.name.lower(), *node.expressions)
             case exp.Explode() | exp.Unnest():
                 unsupported(node, "For a spine, write FROM generate_series(first, last, step) AS s(name).")
-        unsupported(node)
+        return unsupported(node)
 
     def _call(self, name: str, *args: exp.Expr | None) -> Expr:
         return functions.call(name, [self.value(arg) for arg in args if arg])
@@ -278,7 +278,8 @@ class Scalars:
 
 
 def _like(node: exp.Like | exp.ILike) -> str:
-    return f"{{}} {'NOT ' if node.args.get('negate') else ''}{'ILIKE' if isinstance(node, exp.ILike) else 'LIKE'} {{}}"
+    negation = "NOT " if node.args.get("negate") else ""
+    return f"{{}} {negation}{node.key.upper()} {{}}"
 
 
 def _number(text: str) -> Decimal:
@@ -306,4 +307,4 @@ def _type(node: exp.DataType) -> str:
             types.INTERVAL,
         ):
             return type
-    unsupported(node, "Cast to DECIMAL, INTEGER, VARCHAR, DATE, TIMESTAMP, INTERVAL or BOOLEAN.")
+    return unsupported(node, "Cast to DECIMAL, INTEGER, VARCHAR, DATE, TIMESTAMP, INTERVAL or BOOLEAN.")

@@ -1,7 +1,7 @@
 """Compiles queries, clause by clause in the order that SQL applies them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlglot import exp
@@ -29,7 +29,7 @@ class Compiler:
     """Opens `source.table`; the source is empty for a bare name."""
     parameters: Mapping[str, Value]
     now: datetime
-    ctes: Mapping[str, Relation] = field(default_factory=dict)
+    ctes: Mapping[str, Relation]
 
     def query(self, node: exp.Expr, outer: Scalars | None = None) -> Relation:
         compiler = self._with(node.args.get("with_"))

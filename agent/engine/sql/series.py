@@ -46,9 +46,10 @@ def spine(scalars: Scalars, call: exp.Anonymous, item: exp.Expr) -> Relation:
     else:
         unsupported(call, "A series runs over whole numbers, or over dates by an INTERVAL.")
     name = call.name.lower()
-    sql = (
-        f"CASE WHEN {count} > {MAX_MEMBERS} THEN error('A series may have at most {MAX_MEMBERS:,} members.') "
-        f"ELSE {name}({args[0].sql}, CASE WHEN {count} <= {MAX_MEMBERS} THEN {args[1].sql} END, {args[2].sql}) END"
-    )
+    # DuckDB may build the list whichever branch is taken, so a list that is too long gets no end.
+    end = f"CASE WHEN {count} <= {MAX_MEMBERS} THEN {args[1].sql} END"
+    too_long = f"error('A series may have at most {MAX_MEMBERS:,} members.')"
+    members = f"{name}({args[0].sql}, {end}, {args[2].sql})"
+    sql = f"CASE WHEN {count} > {MAX_MEMBERS} THEN {too_long} ELSE {members} END"
     stage = scalars.rows.stage = Series(scalars.rows.stage, Expr(name, sql, Traits(type), tuple(args)), type)
     return Relation(stage, ((name, stage.value),))

@@ -4,15 +4,16 @@ Every stage has `ids`: fields that tell its rows apart, in a repeatable order, a
 A stage that keeps its input's rows keeps its ids, which is how a trace finds a row again.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from agent.engine.records import Result
 from agent.engine.sql import types
 from agent.engine.sql.calls import Call, Key, order_by
 from agent.engine.sql.expressions import Expr, Field, Traits, fresh, identifier
+from agent.engine.sql.guard import Guard
 from connectors.core.tables import Table
 
 ROW = "_row"
@@ -25,19 +26,6 @@ def new_id() -> Field:
 
 def names(fields: Iterable[Field]) -> str:
     return ", ".join(field.name for field in fields)
-
-
-@dataclass(frozen=True)
-class Guard:
-    """A query that finds a row if valid SQL is about to give a wrong number."""
-
-    query: str
-    reads: tuple[Field, ...]
-    say: Callable[..., str]
-    """The message, given the columns of that row."""
-    fatal: bool = True
-    about: Field | None = None
-    """If given, the guard matters only where this field is used."""
 
 
 class Stage:
@@ -210,6 +198,9 @@ class Window(Rowwise):
         super().__init__(input)
         self.calls: dict[Field, Call] = {}
 
+    def groups(self, call: Call) -> tuple[Field, ...]:
+        return call.over.partition if call.over else ()
+
     def makes(self) -> dict[Field, str]:
         return {field: call.sql(self.ids) for field, call in self.calls.items()}
 
@@ -255,6 +246,9 @@ class Group(Stage):
     def inputs(self) -> Sequence[Stage]:
         return (self.input,)
 
+    def groups(self, call: Call) -> tuple[Field, ...]:
+        return tuple(self.keys.values())
+
     def makes(self) -> dict[Field, str]:
         keys = [Key(field) for field in self.keys.values()]
         return {
@@ -271,7 +265,7 @@ class Group(Stage):
 
 
 class Join(Stage):
-    """`kind` is INNER, LEFT, RIGHT, FULL, SEMI, ANTI, or LOOKUP: a LEFT join that brings a subquery's value."""
+    """`kind` is INNER, LEFT, RIGHT, FULL, SEMI, ANTI, or LOOKUP: a LEFT join for a subquery's value."""
 
     def __init__(self, kind: str, left: Stage, right: Stage, test: Expr) -> None:
         self.shown = (left,) if kind in ("SEMI", "ANTI") else (left, right)
@@ -305,7 +299,7 @@ class Join(Stage):
 @dataclass
 class Branch:
     stage: Stage
-    values: dict[Field, Expr] = field(default_factory=dict)
+    values: dict[Field, Expr]
     """What this branch puts in each of the union's fields. It leaves the others NULL."""
 
 
@@ -313,7 +307,7 @@ class Union(Stage):
     """UNION ALL. With one branch it gives a shared stage new names, so that it can be joined to itself."""
 
     def __init__(self, stages: Sequence[Stage]) -> None:
-        self.branches = [Branch(stage) for stage in stages]
+        self.branches = [Branch(stage, {}) for stage in stages]
         self._carried: dict[tuple[int, Field], Field] = {}
         super().__init__(
             [self.carry(n, id) for n, stage in enumerate(stages) for id in stage.ids],
@@ -355,7 +349,7 @@ def _read_by(calls: dict[Field, Call], wanted: Set[Field]) -> list[Field]:
 
 def beneath(last: Stage) -> list[Stage]:
     """A stage and all that it reads, each after its own inputs."""
-    ordered: dict[Stage, Any] = {}
+    ordered: dict[Stage, None] = {}
 
     def visit(stage: Stage) -> None:
         if stage not in ordered:

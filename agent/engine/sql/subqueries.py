@@ -10,8 +10,9 @@ from sqlglot import exp
 from agent.engine.sql import aggregates, choices, types
 from agent.engine.sql.dialect import only, unsupported, written
 from agent.engine.sql.expressions import Expr, Field, Traits, all_of, condition, literal
+from agent.engine.sql.guard import Guard
 from agent.engine.sql.rows import Relation, Rows
-from agent.engine.sql.stages import Guard, Join, Stage
+from agent.engine.sql.stages import Join, Stage
 from agent.errors import Refused
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def scalar(scalars: "Scalars", node: exp.Subquery) -> Expr:
     too_many = f"The subquery {written(node)[:120]} gave more than one row where one value is needed."
     if relation := _alone(scalars, node):
         stage = relation.stage
-        stage.guards.append(Guard(f"SELECT 1 FROM {stage.name} OFFSET 1", (), lambda _: too_many))
+        stage.guards.append(Guard(f"SELECT 1 FROM {stage.name} OFFSET 1", (), too_many))
         scalars.rows.stage = Join("LOOKUP", scalars.rows.stage, stage, literal(True))
         return _only_column(relation, node).ref(written(node))
 
@@ -45,9 +46,7 @@ def scalar(scalars: "Scalars", node: exp.Subquery) -> Expr:
     if not limit:
         count = inner.field(_count())
         stage = scalars.rows.stage
-        stage.guards.append(
-            Guard(f"SELECT 1 FROM {stage.name} WHERE {count.name} > 1", (count,), lambda _: too_many)
-        )
+        stage.guards.append(Guard(f"SELECT 1 FROM {stage.name} WHERE {count.name} > 1", (count,), too_many))
     keys = [key.copy() for key in order.expressions] if order else []
     for key in keys:
         if key.this.is_int or written(key.this) == select.expressions[0].alias:
@@ -64,7 +63,13 @@ def exists(scalars: "Scalars", node: exp.Expr) -> Expr:
     select = _simple(node)
     if any(aggregates.has_aggregate(item) for item in select.expressions):
         unsupported(node, _REWRITE)
-    return choices.compare(">", _per_outer_row(scalars, select).value(_count()), literal(0))
+    matches = _per_outer_row(scalars, select)
+    assert matches.grouped
+    # EXISTS never reads its columns, but what is refused elsewhere is refused there too.
+    for item in select.expressions:
+        if not item.is_star:
+            matches.grouped[1].value(item.unalias())
+    return choices.compare(">", matches.value(_count()), literal(0))
 
 
 def among(scalars: "Scalars", subject: exp.Expr, node: exp.Expr, *, negated: bool) -> Expr:
@@ -78,7 +83,7 @@ def among(scalars: "Scalars", subject: exp.Expr, node: exp.Expr, *, negated: boo
             "Add IS NOT NULL to the subquery, or use NOT EXISTS."
         )
         stage.guards.append(
-            Guard(f"SELECT 1 FROM {stage.name} WHERE {member.name} IS NULL", (member,), lambda _: message)
+            Guard(f"SELECT 1 FROM {stage.name} WHERE {member.name} IS NULL", (member,), message)
         )
     args = choices.compare("=", value, member.ref()).args
     left, right = choices.comparable(args)

@@ -1,0 +1,1 @@
+"""Catches valid SQL that gives a wrong number."""

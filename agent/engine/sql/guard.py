@@ -1,0 +1,24 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.engine.sql.expressions import Field
+
+FOUND = "\0"
+"""In a guard's message, stands for the next column of the row that was found. No SQL can hold it."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A query that finds a row if valid SQL is about to give a wrong number."""
+
+    query: str
+    reads: Sequence[Field]
+    message: str
+    fatal: bool = True
+    about: Field | None = None
+    """If given, the guard matters only where this field is used."""
+
+    def say(self, row: Sequence[object]) -> str:
+        first, *rest = self.message.split(FOUND)
+        found = (f"{value:,}" if isinstance(value, int) else str(value or "blank")[:80] for value in row)
+        return first + "".join(value + text for value, text in zip(found, rest, strict=False))

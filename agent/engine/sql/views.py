@@ -1,0 +1,89 @@
+"""Holds the rows of a view or a mapping to the columns that it declares."""
+
+from collections.abc import Iterator
+
+from agent.engine.sql import choices, functions, types
+from agent.engine.sql.arithmetic import calculate, number
+from agent.engine.sql.expressions import Expr, Field, literal, quote
+from agent.engine.sql.guard import FOUND, Guard
+from agent.engine.sql.rows import Relation, Rows
+from agent.engine.sql.stages import Stage
+from agent.errors import Refused
+from connectors.core.standard import NATURAL_AMOUNT, STANDARD_TABLES, Standard
+from connectors.core.tables import Column, Type, Unit, View
+
+_CREDIT_SIDE = ("income", "liability", "equity")
+
+
+def conform(relation: Relation, view: View, title: str) -> Relation:
+    values = {name.lower(): field.ref(name) for name, field in relation.columns}
+    if len(values) < len(relation.columns):
+        raise Refused(f"{title} gives two columns of the same name.")
+    standard = STANDARD_TABLES[view.name] if view.mapped else None
+    if standard and (missing := [column.name for column in standard.required if column.name not in values]):
+        raise Refused(f"{title} needs {', '.join(missing)}, but its SQL gives only {', '.join(values)}.")
+
+    declared = {column.name: column for column in view.columns}
+    for name in values.keys() & declared.keys():
+        values[name] = _typed(values[name], declared[name], title, tidy=view.mapped)
+    if NATURAL_AMOUNT.name in declared.keys() - values.keys():
+        amount, credit = (
+            values["amount"],
+            choices.among(values["account_type"], [*map(literal, _CREDIT_SIDE)]),
+        )
+        values[NATURAL_AMOUNT.name] = choices.case([(credit, calculate("neg", amount))], amount)
+
+    rows, fields = Rows(relation.stage), {}
+    for name, value in values.items():
+        # Its author vouches for a view's constants, and a connector for how its view repeats records.
+        grain = value.traits.grain if view.mapped else relation.stage.ids
+        value = value.but(constants=frozenset(), grain=grain)
+        if (column := declared.get(name)) and column.unit is not Unit.NUMBER:
+            currency = _currency(column, values) or value.traits.currency
+            value = value.but(unit=column.unit, currency=currency if column.unit is Unit.MONEY else None)
+        natural = "-amount for income, liabilities and equity, else amount"
+        fields[name] = rows.define(value, natural if name == NATURAL_AMOUNT.name else name)
+    if standard:
+        # A file can change after it is mapped, so its values are checked at each use.
+        rows.stage.guards += _guards(rows.stage, standard, fields, title)
+    return Relation(rows.stage, tuple(fields.items()))
+
+
+def _typed(value: Expr, column: Column, title: str, *, tidy: bool) -> Expr:
+    if column.type.numeric:
+        return number(value, f"{title}.{column.name}")
+    if column.type is not Type.TEXT and value.numeric:
+        raise Refused(f"{title}.{column.name} must be a {column.type}, but the SQL gives a number.")
+    value = functions.cast(value, types.of_column(column.type, 0))
+    if tidy and (column.name == "currency" or column.choices):
+        return functions.call("lower" if column.choices else "upper", [functions.call("trim", [value])])
+    return value
+
+
+def _currency(column: Column, values: dict[str, Expr]) -> Expr | None:
+    if column.currency_column in values:
+        return choices.coalesce([values[column.currency_column], literal("")])
+    return literal(column.currency) if column.currency else None
+
+
+def _guards(stage: Stage, standard: Standard, fields: dict[str, Field], title: str) -> Iterator[Guard]:
+    for column in standard.required:
+        value = fields[column.name].name
+        if column.choices:
+            test = f"{value} IN ({', '.join(map(quote, column.choices))})"
+            rule = f"be one of {', '.join(column.choices)}"
+        elif column.name == "currency":
+            test, rule = f"{value} SIMILAR TO '[A-Z]{{3}}'", "be a code such as USD"
+        elif column.name == "end_date":
+            test = f"coalesce({value} >= {fields['start_date'].name}, {column.name in standard.may_be_null})"
+            rule = "be a date that is not before start_date"
+        elif column.type is Type.DATE:
+            test, rule = f"{value} IS NOT NULL", "be a date, or the row falls out of every period"
+        else:
+            continue
+        yield Guard(
+            f"SELECT {value}, count(*) FROM {stage.name} WHERE ({test}) IS NOT TRUE GROUP BY 1 ORDER BY 1",
+            [fields[required.name] for required in standard.required],
+            f"{title}.{column.name} must {rule}, but it is {FOUND} in {FOUND} row(s). "
+            "Mend the file, or the mapping's SQL.",
+        )

@@ -1,0 +1,129 @@
+import csv
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+
+from agent.errors import Refused
+from tests.blueprints.fixtures import PHILADELPHIA, answer, by_key, folder
+from tests.memory import make_engine
+from tests.shared import shared
+
+LEDGER = """\
+date,account,account_type,department,amount,currency
+2024-01-05,Sales,income,Shop,-750,USD
+2024-01-31,Wages,expense,Shop,500,USD
+2024-01-20,Travel,expense,,25,USD
+2024-01-20,Bank,asset,,225,USD
+2024-02-01,Wages,expense,Shop,510,USD
+"""
+BUDGET = """\
+start_date,end_date,account,account_type,department,amount,currency,version
+2024-01-01,2024-02-01,Sales,income,Shop,-900,USD,board
+2024-01-01,2024-02-01,Wages,expense,Shop,600,USD,board
+2024-01-01,2024-02-01,Rent,expense,Office,100,USD,board
+2024-03-01,2024-04-01,Rent,expense,Office,100,USD,board
+"""
+JANUARY = {"source": "books", "start": "2024-01-01", "end": "2024-01-31"}
+
+
+def books(tmp_path, ledger="", budget=""):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "ledger.csv").write_text(LEDGER + ledger)
+    # Named as the standard table is, so that the mapping hides the file that it reads.
+    (tmp_path / "files" / "budget_lines.csv").write_text(BUDGET + budget)
+    mappings = {"ledger_lines": "SELECT * FROM ledger", "budget_lines": "SELECT * FROM books.budget_lines"}
+    return make_engine(tmp_path, folder("books", tmp_path / "files", **mappings))
+
+
+def test_a_variance_is_positive_when_it_is_good_for_profit(tmp_path):
+    engine = books(tmp_path)
+
+    shown = answer(engine, "budget_vs_actual", **JANUARY)
+
+    assert by_key(engine, "variance") == {
+        "Sales": (900, 750, -150),
+        "Wages": (600, 500, 100),
+        "Rent": (100, 0, 100),
+        "Travel": (0, 25, -25),
+    }
+    assert {key: row[0] for key, row in by_key(engine, "unmatched").items()} == {
+        "Travel": "not in the budget",
+        "Rent": "not in the ledger",
+    }
+    assert shown.text.startswith("Profit was favourable to budget by $25.00")
+    assert "Income was under budget by $150.00, and costs were under budget by $175.00." in shown.text
+    assert all(check.passed for check in shown.checks)
+    with engine.trace(engine.result("variance"), 1, "variance") as trace:
+        assert {record.record for record in trace.records()} == {"budget_lines.csv:2", "ledger.csv:2"}
+
+
+def test_a_department_with_income_is_shown_net_of_its_costs(tmp_path):
+    engine = books(tmp_path)
+
+    answer(engine, "budget_vs_actual", **JANUARY, by="department")
+
+    assert by_key(engine, "variance") == {
+        "Shop": (300, 250, -50),
+        "(no department)": (0, 25, -25),
+        "Office": (100, 0, 100),
+    }
+
+
+def test_months_with_only_a_budget_or_only_actuals_fail_a_check(tmp_path):
+    shown = answer(books(tmp_path), "budget_vs_actual", **JANUARY | {"end": "2024-03-31"})
+
+    assert [check.passed for check in shown.checks] == [True, False, False]
+    assert "$100.00" in shown.notices[0]
+    assert "$510.00" in shown.notices[1]
+
+
+def test_one_version_of_a_budget_can_be_chosen(tmp_path):
+    engine = books(tmp_path, budget="2024-01-01,2024-02-01,Wages,expense,Shop,5,USD,draft 2\n")
+
+    answer(engine, "budget_vs_actual", **JANUARY, version="draft 2")
+
+    assert by_key(engine, "variance")["Wages"] == (5, 500, -495)
+
+
+@pytest.mark.parametrize(
+    ("files", "asked", "cause"),
+    [
+        ({}, {"end": "2024-01-30"}, "splits a budget line that runs from 1 January 2024 to 31 January 2024"),
+        ({}, {"start": "2024-01-02"}, "splits a budget line"),
+        ({}, {"start": "2024-03-01", "end": "2024-03-31"}, "no actuals"),
+        ({}, {"start": "2024-02-01", "end": "2024-02-29"}, "no budget"),
+        ({}, {"end": "2023-01-01"}, "end comes before start"),
+        ({}, {"end": "20240131"}, "such as 2024-03-31"),
+        ({}, {"by": "colour"}, "'account' or 'department'"),
+        ({"budget": "2024-01-01,2024-02-01,Wages,expense,Shop,5,USD,draft\n"}, {}, "versions.*board, draft"),
+        ({"ledger": "2024-01-09,Wages,expense,Shop,5,EUR\n"}, {}, r"several currencies \(EUR, USD\)"),
+        ({"ledger": "2024-01-09,Wages,cost,Shop,5,USD\n"}, {}, "account_type must be one of.*it is cost"),
+    ],
+)
+def test_a_comparison_that_would_mislead_is_refused(tmp_path, files, asked, cause):
+    with pytest.raises(Refused, match=cause):
+        answer(books(tmp_path, **files), "budget_vs_actual", **JANUARY | asked)
+
+
+def test_philadelphia_gives_each_departments_variance_and_refuses_a_year_with_no_actuals(tmp_path):
+    samples = shared("samples/budget-vs-actual")
+    budget, actual = Counter(), Counter()
+    for totals, name in (
+        (budget, "budgeted-department-spending-adopted"),
+        (actual, "actual-department-spending"),
+    ):
+        for row in csv.DictReader((samples / f"philadelphia-{name}.csv").read_text().splitlines()):
+            if row["fiscal_year"] == "2020":
+                totals[row["dept_code"]] += Decimal(row["total"])
+    engine = make_engine(tmp_path, folder("city", samples, **PHILADELPHIA))
+
+    answer(engine, "budget_vs_actual", source="city", start="2019-07-01", end="2020-06-30", by="department")
+
+    expected = {key: (budget[key], actual[key], budget[key] - actual[key]) for key in {*budget, *actual}}
+    assert by_key(engine, "variance") == expected
+    assert by_key(engine, "unmatched").keys() == budget.keys() ^ actual.keys() != set()
+    with pytest.raises(Refused, match="no actuals"):
+        answer(
+            engine, "budget_vs_actual", source="city", start="2021-07-01", end="2022-06-30", by="department"
+        )

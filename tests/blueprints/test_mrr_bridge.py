@@ -1,0 +1,151 @@
+import csv
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+
+from agent.blueprints import registry
+from agent.engine.mappings import check_mapping
+from agent.errors import Refused
+from tests.blueprints.fixtures import RAVENSTACK, answer, by_key, folder
+from tests.memory import make_engine
+from tests.shared import shared
+
+HEADING = "customer_id,start_date,end_date,mrr,currency\n"
+MOVES = """\
+grows,2024-01-05,2024-03-10,1000,USD
+grows,2024-03-10,,1200,USD
+shrinks,2024-01-05,,350,USD
+shrinks,2024-01-05,2024-03-31,150,USD
+leaves,2024-01-05,2024-03-01,400,USD
+joins,2024-03-31,,250,USD
+returns,2023-11-01,2024-01-01,80,USD
+returns,2024-03-15,,100,USD
+swaps,2024-01-05,2024-03-20,20,USD
+swaps,2024-03-20,2024-04-01,20,USD
+trial,2024-03-02,,0,USD
+fleeting,2024-03-02,2024-03-20,999,USD
+"""
+
+
+def company(tmp_path, lines, **options):
+    (tmp_path / "files").mkdir(exist_ok=True)
+    (tmp_path / "files" / "subs.csv").write_text(HEADING + lines)
+    saas = folder("saas", tmp_path / "files", subscription_periods="SELECT * FROM saas.subs")
+    return make_engine(tmp_path, saas, **options)
+
+
+def test_customers_are_classed_by_their_total_at_each_month_end(tmp_path):
+    engine = company(tmp_path, MOVES)
+
+    shown = answer(engine, "mrr_bridge", source="saas", month="2024-03")
+
+    assert list(by_key(engine, "bridge").items()) == [
+        ("opening", 1920),
+        ("new", 250),
+        ("reactivation", 100),
+        ("expansion", 200),
+        ("contraction", -150),
+        ("churn", -400),
+        ("fx", 0),
+        ("closing", 1920),
+    ]
+    named = {movement: row[0] for movement, row in by_key(engine, "movements").items()}
+    assert named == {
+        "new": "joins",
+        "reactivation": "returns",
+        "expansion": "grows",
+        "contraction": "shrinks",
+        "churn": "leaves",
+    }
+    assert shown.text.startswith("MRR did not change in March 2024, and closed at $1,920.00.")
+    assert [check.passed for check in shown.checks] == [True]
+    assert not any(figure.warnings for figure in shown.figures)
+
+
+def test_a_movement_opens_to_its_customers_and_their_lines(tmp_path):
+    engine = company(tmp_path, MOVES)
+    answer(engine, "mrr_bridge", source="saas", month="2024-03")
+
+    with engine.trace(engine.result("bridge"), 4, "amount") as trace:
+        assert [(part.label, part.cell.value) for part in trace.working().parts] == [
+            ("grows, expansion", 200)
+        ]
+        assert [record.record for record in trace.records()] == ["subs.csv:2", "subs.csv:3"]
+
+
+def test_the_current_month_is_measured_today_and_says_so(tmp_path):
+    engine = company(tmp_path, MOVES, now=datetime(2024, 3, 12, tzinfo=UTC))
+
+    shown = answer(engine, "mrr_bridge", source="saas", month="2024-03")
+
+    assert shown.text.startswith("MRR rose by $799.00 so far in March 2024, and stands at $2,719.00.")
+
+
+def test_a_month_after_the_last_record_says_that_the_data_may_have_ended(tmp_path):
+    shown = answer(company(tmp_path, MOVES), "mrr_bridge", source="saas", month="2024-09")
+
+    assert "No subscription starts or ends after 1 April 2024" in shown.text
+
+
+def test_one_currency_can_be_chosen_from_several(tmp_path):
+    engine = company(tmp_path, MOVES + "berlin,2024-03-01,,70,EUR\n")
+
+    shown = answer(engine, "mrr_bridge", source="saas", month="2024-03", currency="eur")
+
+    assert shown.text.startswith("MRR in EUR rose by €70.00")
+
+
+@pytest.mark.parametrize(
+    ("more", "month", "cause"),
+    [
+        ("berlin,2024-03-01,,70,EUR\n", "2024-03", r"several currencies \(EUR, USD\)"),
+        (",2024-03-01,,70,USD\n", "2024-03", "no customer_id"),
+        ("undated,,,70,USD\n", "2024-03", "start_date must be a date"),
+        ("backwards,2024-03-01,2024-02-01,70,USD\n", "2024-03", "not before start_date"),
+        ("", "2023-10", "start on 1 November 2023"),
+        ("", "2031-01", "has not begun"),
+        ("", "March", "such as 2024-03"),
+    ],
+)
+def test_a_bridge_that_would_mislead_is_refused(tmp_path, more, month, cause):
+    with pytest.raises(Refused, match=cause):
+        answer(company(tmp_path, MOVES + more), "mrr_bridge", source="saas", month=month)
+
+
+def test_a_blank_amount_stays_on_the_figures(tmp_path):
+    shown = answer(
+        company(tmp_path, MOVES + "blank,2024-01-01,,,USD\n"), "mrr_bridge", source="saas", month="2024-03"
+    )
+
+    assert "blank" in shown.figures[0].warnings[0]
+
+
+def test_a_mapping_that_lacks_a_column_is_refused_by_name(tmp_path):
+    with pytest.raises(Refused, match="needs end_date, currency"):
+        sql = "SELECT customer_id, start_date, mrr FROM saas.subs"
+        check_mapping(company(tmp_path, MOVES), "saas", "subscription_periods", sql)
+
+
+def test_ravenstack_gives_its_worked_bridge_in_every_month(tmp_path):
+    samples = shared("samples/saas-subscriptions")
+    engine = make_engine(tmp_path, folder("saas", samples, subscription_periods=RAVENSTACK))
+    months = list(csv.DictReader((samples / "expected_mrr_bridge.csv").read_text().splitlines()))
+    headings = ["opening_mrr", "new", "reactivation", "upgrade", "downgrade", "churn", "fx", "closing_mrr"]
+
+    assert len(months) == 24
+    for month in months:
+        registry.get("mrr_bridge").run(engine, {"source": "saas", "month": month["month"]})
+        assert list(by_key(engine, "bridge").values()) == [Decimal(month.get(name, 0)) for name in headings]
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        ("Why did MRR fall in March?", ["mrr_bridge"]),
+        ("Which departments are over budget?", ["budget_vs_actual"]),
+        ("Can you arrange the bank lines?", []),
+    ],
+)
+def test_a_question_finds_the_blueprints_that_fit_it(question, names):
+    assert [blueprint.name for blueprint in registry.search(question)] == names

@@ -1,0 +1,134 @@
+from decimal import Decimal
+
+import pytest
+
+from agent.errors import Refused
+from tests.engine.fixtures import source, table, values
+from tests.memory import make_engine
+
+INVOICES = table(
+    "invoices",
+    "id:text currency:text amount:money2 rate:decimal2 status:text made:timestamp day:date",
+    "a usd 100 1 paid 2024-03-01T10:00 2024-03-01",
+    "b EUR 100 1.10 paid 2024-03-31T10:00 2024-03-31",
+    "c USD 40 1 void 2024-03-02T10:00 2024-03-02",
+    "d USD - 1 open 2024-03-03T10:00 2024-03-03",
+)
+PAYMENTS = table(
+    "payments", "invoice:text currency:text paid:money2", "a USD 60", "a USD 40", "b USD 110", "- USD 5"
+)
+
+
+@pytest.fixture
+def engine(tmp_path):
+    return make_engine(tmp_path, source(INVOICES, PAYMENTS, pushdown=False))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(amount) FROM s.invoices",
+        "SELECT avg(amount) FROM s.invoices",
+        "SELECT max(amount) FROM s.invoices",
+        "SELECT sum(x) FROM (SELECT amount * 2 AS x FROM s.invoices)",
+        "SELECT sum(total) FROM (SELECT sum(amount) AS total FROM s.invoices GROUP BY currency)",
+        "SELECT sum(x) FROM (SELECT amount AS x FROM s.invoices WHERE id = 'b' "
+        "UNION ALL SELECT paid FROM s.payments)",
+        "SELECT sum(amount) OVER (ORDER BY day) FROM s.invoices",
+        "SELECT status FROM s.invoices GROUP BY status HAVING sum(amount) > 0",
+        "SELECT id FROM s.invoices ORDER BY amount DESC LIMIT 1",
+        "SELECT rank() OVER (ORDER BY amount) FROM s.invoices",
+        "SELECT arg_max(id, amount) FROM s.invoices",
+        "SELECT amount - paid FROM s.invoices JOIN s.payments ON invoice = id",
+        "SELECT id FROM s.invoices JOIN s.payments ON invoice = id AND paid > amount",
+        "SELECT amount - lag(amount) OVER (ORDER BY day) FROM s.invoices WHERE status = 'paid'",
+        "SELECT sum(amount) FROM held",
+    ],
+)
+def test_amounts_in_different_currencies_are_never_combined(engine, sql):
+    engine.query("held", "SELECT amount FROM s.invoices")
+
+    with pytest.raises(Refused, match=r"mixes currencies: (EUR and USD|USD and EUR)"):
+        engine.query("r", sql)
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("SELECT sum(amount) FROM s.invoices GROUP BY upper(currency)", [(100, "EUR"), (140, "USD")]),
+        ("SELECT sum(amount) FILTER (WHERE id = 'b') FROM s.invoices", [(100, "EUR")]),
+        ("SELECT sum(CASE WHEN id = 'b' THEN amount ELSE 0 END) FROM s.invoices", [(100, "EUR")]),
+        ("SELECT sum(amount * rate) FROM s.invoices WHERE status = 'paid'", [(210, None)]),
+        (
+            "SELECT paid FROM s.invoices i JOIN s.payments p "
+            "ON paid < amount AND p.currency = upper(i.currency) AND invoice = id",
+            [(60, "USD"), (40, "USD")],
+        ),
+    ],
+)
+def test_an_amount_keeps_its_own_currency(engine, sql, expected):
+    rows = engine.rows(engine.query("r", sql))
+
+    assert [(cell.value, cell.currency) for row in rows for cell in row.values()] == expected
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "made <= DATE '2024-03-31'",
+        "made = '2024-03-31'",
+        "made > '2024-03-31'",
+        "made BETWEEN '2024-03-01' AND '2024-03-31'",
+        "last_day(day) >= made",
+    ],
+)
+def test_a_comparison_that_would_cut_a_day_at_midnight_is_refused(engine, test):
+    with pytest.raises(Refused, match="the day after the last"):
+        engine.query("r", f"SELECT count(*) FROM s.invoices WHERE {test}")
+
+
+@pytest.mark.parametrize("members", ["SELECT invoice FROM s.payments", "'a', NULL"])
+def test_not_in_over_a_null_is_refused(engine, members):
+    with pytest.raises(Refused, match="NULL"):
+        engine.query("r", f"SELECT id FROM s.invoices WHERE id NOT IN ({members})")
+
+
+@pytest.mark.parametrize(
+    ("sql", "warning"),
+    [
+        ("SELECT sum(amount) AS x FROM s.invoices WHERE id IN ('a', 'd')", "leaves out 1 row(s)"),
+        ("SELECT sum(amount * 2) AS x FROM s.invoices WHERE id IN ('a', 'c')", "1 record(s) that are void"),
+        (
+            "SELECT sum(amount) AS x FROM s.invoices JOIN s.payments ON invoice = id AND id = 'a'",
+            "up to 2 times",
+        ),
+        ("SELECT count(*) AS x FROM s.invoices WHERE status = 'Paid'", "'Paid' occurs nowhere in s.invoices"),
+        ("SELECT count(*) AS x FROM s.invoices WHERE year(day) = 2025", "runs from 2024-03-01 to 2024-03-31"),
+        ("SELECT paid / amount AS x FROM s.invoices JOIN s.payments ON invoice = id", "mixes currencies"),
+    ],
+)
+def test_a_warning_stays_on_the_figure_through_later_results(engine, sql, warning):
+    engine.query("first", sql)
+
+    [found] = engine.query("second", "SELECT x * 12 FROM first").columns[0].warnings
+
+    assert warning in found
+
+
+def test_honest_joins_and_filters_raise_no_warning(engine):
+    sql = """
+        SELECT sum(paid) AS paid, sum(paid * rate) AS converted, sum(amount) FILTER (WHERE paid = 60)
+        FROM s.invoices JOIN s.payments ON invoice = id WHERE status = 'paid' AND day >= '2024-01-01'"""
+
+    assert values(engine, sql) == [(210, Decimal(221), 100)]
+    assert engine.result("r").warnings == ()
+
+
+def test_a_warning_is_only_on_the_column_that_it_concerns(engine):
+    result = engine.query("r", "SELECT sum(amount), sum(rate) FROM s.invoices WHERE id IN ('a', 'd')")
+
+    assert [len(column.warnings) for column in result.columns] == [1, 0]
+
+
+def test_a_sum_of_no_rows_is_not_zero(engine):
+    assert values(engine, "SELECT sum(amount) FROM s.invoices WHERE id = 'z'") == [(None,)]
