@@ -67,7 +67,8 @@ _PHRASES = (
     r"paid twice|twice (?:a (?:day|week|month|year)|monthly|yearly)",
     r"non-?zero|zero[ -](?:rated|based|decimal|valued?|amount|balances?|dollar|priced?|budget|sum)",
     r"(?:not|never|as|than|above|below|from|by|near) zero|floor(?:ed)? at zero",
-    r"(?:no|any|each|every) one|one-(?:off|time)|one[ -](?:to|for|by)[ -]one",
+    r"with \W?(?:zero|0)|\W0 (?:plan|line|invoice|row|subscription|trial)s",
+    r"(?:no|any|each|every|the|more than|at least) one|one-(?:off|time)|one[ -](?:to|for|by)[ -]one",
     rf"one (?:{RECORD}|entry) (?:per|for each|each|at a time|a {PERIOD}|to another|from another)",
     r"(?:these|those|the|the other) two(?= (?:are|were|do|did|agree|differ|match|can|cannot|should|together)\b|[.,;:]|$)",  # noqa: E501
     r"(?:two|three|four|five) (?:\w+ )?(?:things|reasons|ways|caveats|sources|files|systems|tables|sides"

@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agent.answer.citations import Citations, Place
-from agent.answer.english import FALLING, FIGURE, MONTH, RISING, ROUGHLY, TEXT
+from agent.answer.english import FALLING, FIGURE, RISING, ROUGHLY, TEXT
 from agent.answer.numerals import CURRENCY_CODE, CURRENCY_SIGN, PERCENT, SCALE_WORD
 from agent.answer.phrases import side_of_budget
 from agent.answer.references import Reference
 from agent.errors import Refused
 from connectors.core.tables import Type
 
-_WHEN = rf"(?: (?:\w+ly|again|further|back|overall|in {MONTH}(?: \d{{4}})?|in [\w{TEXT}]+|\w+[ -]on[ -]\w+))*"
+_WHEN = (
+    r"(?: (?:\w+ly|again|further|back|overall|\w+[ -]on[ -]\w+"
+    rf"|(?:in|from|since|than) (?:last )?[\w{TEXT}]+(?: \d{{4}})?)){{0,3}}"
+)
 _DIRECTION = re.compile(
-    rf"(?:\b(?:(?P<up>{RISING})|(?P<down>{FALLING}))(?:{_WHEN} by)?"
-    rf"|\b(?:(?P<higher>up|higher)|(?P<lower>down|lower)){_WHEN} by"
+    rf"(?:\b(?:(?P<up>{RISING}|up|higher)|(?P<down>{FALLING}|down|lower)){_WHEN} by(?: a total of)?"
+    rf"|\b(?:(?P<rose>rose|grew|increased)|(?P<fell>fell|decreased|shrank))"
     rf"|(?:\b(?:is|are|was|were|went)|,) (?:(?P<is_up>up)|(?P<is_down>down))"
     rf"|\b(?:(?P<over>over|above)|(?P<under>under|below))[ -]budget by) {ROUGHLY}$",
     re.IGNORECASE,
@@ -41,7 +44,7 @@ def directed(before: str, place: Place, reference: Reference) -> bool:
         if side and side != (1 if found.lastgroup == "over" else -1):
             raise Refused(f"{words!r} does not agree with the row. Let the variance filter word it.")
         return bool(side)
-    if place.sign != (1 if found.lastgroup in ("up", "higher", "is_up") else -1):
+    if place.sign != (1 if found.lastgroup in ("up", "rose", "is_up") else -1):
         sign = {1: "positive", -1: "negative", 0: "zero or empty"}[place.sign]
         raise Refused(
             f"{words!r} does not agree with the cell, which is {sign}. Let the change or from filter write "

@@ -11,6 +11,7 @@ from agent.answer.grounds import Grounds
 from agent.answer.numerals import CURRENCY_CODE, Numeral
 
 _USUAL_SPANS = {1, 2, 3, 4, 6, 12, 13, 18, 24, 36, 52, 53}
+_CALENDAR = {4, 12, 52, 360, 365}
 _LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
 _BOUND = r"(?:threshold|cut-?off|limit|floor|cap|tolerance|minimum|maximum)"
 _SUPPOSING = re.compile(
@@ -102,11 +103,13 @@ class TypedNumbers:
             return True
         if setting.follows(STATING) and not setting.follows(r"\byear\b[^.]*"):
             return False
+        if setting.follows(r"\b(?:total|sum|amount|balance|count):? ") and setting.precedes(r"\.?$"):
+            return False
         if setting.precedes(COUNTED) and not setting.follows(r"\b(?:the|for|of|all|our|its|their|your) "):
             return False
         this_year = self.grounds.citations.engine.today.year
         nearby = (str(int(numeral.text) + step) for step in (0, 1, -1))
-        return -10 <= int(numeral.text) - this_year <= 5 or any(map(self.grounds.mentions, nearby))
+        return -20 <= int(numeral.text) - this_year <= 5 or any(map(self.grounds.mentions, nearby))
 
     def _is_id(self, numeral: Numeral, setting: Setting) -> bool:
         if not numeral.text[0].isdigit() or numeral.kind in ("money", "percent"):
@@ -114,7 +117,7 @@ class TypedNumbers:
         if setting.follows(r"[^\W\d][\w/-]*"):
             start = re.split(r"[^\w/-]", setting.before)[-1]
             word = start + numeral.text + re.split(r"[^\w/-]", setting.after)[0]
-            coded = re.match(r"[A-Z]+(?:[-/][A-Z]+)*[-/]?\d|v\d|p\d\d$", word)
+            coded = re.match(r"[A-Z]+(?:[-/][A-Z]+)*[-/]\d|[A-Z]{2,}\d|[A-Zvp]\d\d?(?!\d)", word)
             amount = re.match(rf"(?:{CURRENCY_CODE}|MRR|ARR|X)[-/]?\d", word)
             if (coded and not amount and numeral.kind == "whole") or self.grounds.mentions(word):
                 return True
@@ -129,6 +132,8 @@ class TypedNumbers:
         ):
             return False
         if setting.precedes(rf" (?:a|per|each) {PERIOD}| {PERIOD}(?! end)"):
+            return False
+        if setting.follows(rf"\b{PERIOD} ") and len(numeral.text) > 2:
             return False
         if setting.follows(rf"#|\b(?:{_IDENTIFIED}) #?(?:\d+-)*|\w\.\w{{3,4}}:(?:\w+!)?"):
             return True
@@ -154,7 +159,7 @@ class TypedNumbers:
     def _is_limit(self, numeral: Numeral, setting: Setting) -> bool:
         if numeral.kind == "whole" and (self._is_rank(numeral, setting) or self._is_span(numeral, setting)):
             return True
-        if self._in_band(numeral, setting):
+        if self._in_band(numeral, setting) or self._is_method(numeral, setting):
             return True
         if not numeral.forms & self.grounds.edges:
             return setting.precedes(r"\+| ?\w* or more") and self.is_edge(numeral)
@@ -182,20 +187,24 @@ class TypedNumbers:
             return False
         if setting.follows(
             r"\b(?:last|past|next|trailing|prior|previous|first|final|latest|recent|preceding|following"
-            r"|rolling|same|the|these|those)[ -]"
-        ) and not setting.precedes(r"-| days"):
+            r"|rolling|same)[ -]"
+        ) or setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|ago|to (?:\d+ )?{MONTH})"):
             return True
-        if setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|ago|to (?:\d+ )?{MONTH})"):
-            return True
-        usual = numeral.value in self.grounds.numbers or (
-            numeral.value in _USUAL_SPANS and not setting.precedes(r"[ -]days?")
-        )
-        if setting.follows(r"\b(?:last|past|next|trailing|prior|previous|first|final|rolling)[ -]"):
-            return True
-        if setting.follows(STATING + r"(?:\w+ )?"):
+        if setting.follows(STATING + r"(?:\w+ )?") or setting.precedes(rf"[ -]{PERIOD} (?:of )?runway"):
             return False
-        return usual and (
-            setting.precedes("-") or setting.follows(r"\b(?:over|for|in|within|across|all|every|after|the) ")
+        if setting.follows(r"\b(?:the|these|those) ") and setting.precedes(rf" (?!days){PERIOD}"):
+            return True
+        usual = numeral.value in _USUAL_SPANS and not setting.precedes(r"[ -]days?")
+        return (usual or numeral.value in self.grounds.numbers) and (
+            setting.precedes("-")
+            or setting.follows(r"\b(?:over|for|in|within|across|all|every|after|the|covers|spans|compares) ")
+        )
+
+    def _is_method(self, numeral: Numeral, setting: Setting) -> bool:
+        """The twelve of "ARR is MRR times twelve"."""
+        return numeral.value in (self.grounds.numbers & _CALENDAR) and (
+            setting.follows(r"(?:\btimes|\b(?:multiplied|divided) by|[×÷]) ")
+            or (numeral.text.endswith((" ×", " times")) and setting.precedes(r" (?:(?-i:[A-Z]{3})|month)"))
         )
 
     def _in_band(self, numeral: Numeral, setting: Setting) -> bool:
@@ -203,6 +212,8 @@ class TypedNumbers:
             setting.follows(r"\bbetween ") and setting.precedes(r" and \W?\d")
         )
         closes = setting.follows(r"\d[%km]?(?: ?[-–] ?| to )|\bbetween \S+ and ")
+        if setting.precedes(COUNTED):
+            return False
         if opens and setting.follows(rf"\bfrom |{STATING}") and not setting.precedes(rf".{{1,12}}{_LATE}"):
             return False
         if closes and numeral.value is not None and numeral.value / 100 in self.grounds.edges:

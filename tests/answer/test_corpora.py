@@ -25,10 +25,11 @@ MORE = {
     "memos": "SELECT coalesce(memo, 'no memo') AS memo, amount FROM books.memos",
     "labelled": "SELECT customer || ' (' || invoice || ')' AS who, amount FROM books.invoices",
     "by_year": "SELECT 2026 AS year, sum(amount) AS amount FROM books.invoices",
-    "by_month": "SELECT strftime(issued, '%Y-%m') AS month, sum(amount) AS due FROM books.invoices GROUP BY 1",
+    "by_month": "SELECT strftime(issued, '%Y-%m') AS month, sum(amount) due FROM books.invoices GROUP BY 1",
     "ranked": """
         SELECT row_number() OVER (ORDER BY amount DESC) AS rank, customer, amount
         FROM books.invoices ORDER BY rank""",
+    "yearly": "SELECT sum(amount) * 12 AS arr FROM books.invoices",
     "what_if": "SELECT sum(amount) * 1.15 AS total FROM books.invoices",
     "invented": "SELECT 7000.00 AS total",
     "padded": "SELECT sum(amount) + 500 AS total FROM books.invoices",
