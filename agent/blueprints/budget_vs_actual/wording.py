@@ -66,7 +66,7 @@ def wording(
     basis = [
         f"Basis: income and expense accounts{f' in {currency}' if currency else ''}"
         f"{f', against the budget version {literal(version)}' if version else ''}.",
-        "A positive variance is favourable, and one in brackets is unfavourable.",
+        "A positive variance is favourable, and a variance in brackets is unfavourable.",
         *(
             [f"Where a {by} has income, its budget and actual are income less costs."]
             * (len(lines) > 1 and by != "account")
