@@ -60,7 +60,7 @@ def wording(
         parts += [
             "## On one side only",
             "These are included above, with zero for the missing side. A name that is spelt differently in "
-            "the budget and the ledger shows here twice.",
+            "the budget and the ledger shows here under each spelling.",
             f'{{{{table unmatched columns={key},unmatched:"Why",{_AMOUNTS}}}}}',
         ]
     basis = [
