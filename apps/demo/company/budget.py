@@ -1,0 +1,53 @@
+"""A budget for each calendar year, made from what was known when the year began."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from apps.demo.company.accounts import Account, Department
+from apps.demo.company.dates import Timeline, each_month, month_end, months_between
+from apps.demo.company.ledger import Entry
+from apps.demo.company.money import DOLLAR, percent, share
+from apps.demo.company.spending import planned_costs
+
+_ROUNDED_TO = 10 * DOLLAR
+
+
+@dataclass(frozen=True)
+class BudgetLine:
+    month: date
+    department: Department
+    account: Account
+    amount: int
+    """Income and costs are both positive."""
+
+
+def draw_up(timeline: Timeline, ledger: list[Entry]) -> list[BudgetLine]:
+    lines = []
+    revenue = 0
+    for month in each_month(timeline.opened, date(timeline.today.year, 12, 1)):
+        if month.month == 1:
+            revenue = _subscription_revenue(ledger, month_end(date(month.year - 1, 12, 1)))
+        age = months_between(timeline.opened, month)
+        revenue += (2_600 + 100 * age) * DOLLAR
+        planned = Counter(
+            {
+                (Department.REVENUE, Account.SUBSCRIPTIONS): revenue,
+                (Department.REVENUE, Account.SERVICES): (1_500 + 40 * age) * DOLLAR,
+                (Department.REVENUE, Account.CREDITS): -share(revenue, 3, 1000),
+                (Department.OPERATIONS, Account.PAYMENT_FEES): percent(revenue, 2),
+                (Department.ADMIN, Account.BAD_DEBT): share(revenue, 2, 1000),
+            }
+        )
+        for cost in planned_costs(timeline, month):
+            planned[cost.department, cost.account] += cost.amount
+        lines += [
+            BudgetLine(month, department, account, share(amount, 1, _ROUNDED_TO) * _ROUNDED_TO)
+            for (department, account), amount in planned.items()
+        ]
+    return lines
+
+
+def _subscription_revenue(ledger: list[Entry], closed: date) -> int:
+    postings = (posting for entry in ledger if entry.day == closed for posting in entry.postings)
+    return -sum(posting.amount for posting in postings if posting.account is Account.SUBSCRIPTIONS)

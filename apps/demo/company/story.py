@@ -1,0 +1,55 @@
+"""The events that are not left to chance: a bad March, and the oddities that every set of books has."""
+
+from datetime import date
+
+from apps.demo.company.catalog import BUSINESS, RETENTION, STARTER, TEAM, Plan, Term
+from apps.demo.company.contracts import Discount, Ending, Reason, Step, Subscription
+from apps.demo.company.dates import DAY, add_months
+from apps.demo.company.market import Market, fail_to_pay
+from apps.demo.company.money import DOLLAR
+
+
+def tell(market: Market) -> None:
+    _bad_march(market, market.timeline.march)
+    _oddities(market, market.timeline.this_month)
+
+
+def _sign(market: Market, day: date, term: Term, plan: Plan, seats: int) -> Subscription:
+    customer = market.customer(day, pays_by_card=term is Term.MONTHLY)
+    return market.contracts.subscribe(customer, term, Step(day, plan, seats))
+
+
+def _bad_march(market: Market, march: date) -> None:
+    """Four large accounts go wrong at once, each in its own way."""
+    lapses = march.replace(day=12)
+    acquired = _sign(market, add_months(lapses, -12), Term.ANNUAL, BUSINESS, 140)
+    comment = "We have been acquired, and are moving to our parent company's system."
+    acquired.ending = Ending(lapses - 30 * DAY, lapses, Reason.SWITCHED, comment)
+
+    shrinking = _sign(market, add_months(march.replace(day=6), -16), Term.QUARTERLY, TEAM, 210)
+    shrinking.steps.append(Step(march.replace(day=18), TEAM, 90))
+
+    declined = march.replace(day=3)
+    fail_to_pay(_sign(market, add_months(declined, -9), Term.MONTHLY, BUSINESS, 45), declined)
+
+    offered = march.replace(day=9)
+    wavering = _sign(market, add_months(offered, -19), Term.MONTHLY, TEAM, 95)
+    wavering.discount = Discount(RETENTION, offered)
+
+
+def _oddities(market: Market, this_month: date) -> None:
+    # Its latest renewal fell due last month, and the next is not until next month.
+    renewed = add_months(this_month.replace(day=10), -2)
+    late = _sign(market, add_months(renewed, -15), Term.QUARTERLY, BUSINESS, 32)
+    late.unpaid_from = renewed
+
+    # A roll-out team by team, which puts fifteen lines on the next invoice.
+    rollout = add_months(this_month.replace(day=2), -5)
+    hiring = _sign(market, add_months(rollout, -8), Term.MONTHLY, STARTER, 12)
+    hiring.steps += [Step(rollout + 3 * n * DAY, STARTER, 12 + 4 * n) for n in range(1, 8)]
+
+    order, customer = market.contracts.order, hiring.customer
+    mistyped, mended = rollout + 5 * DAY, rollout + 7 * DAY
+    order(customer, mistyped, "Data migration", 24000 * DOLLAR, voided=mended)
+    order(customer, mended, "Data migration", 2400 * DOLLAR)
+    order(customer, this_month - 4 * DAY, "Training day", 1200 * DOLLAR, draft=True)
