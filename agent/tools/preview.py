@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.context.quoting import counted, data, fitting, listed, one_line, quoted
 from agent.engine.engine import Engine
-from agent.engine.records import Cell, Precision, Result, ResultColumn, Row, to_json
+from agent.engine.records import BY_MODEL, Cell, Precision, Result, ResultColumn, Row, to_json
 from connectors.core.tables import Column, Unit
 
 ROWS = 25
@@ -25,7 +25,7 @@ def preview(engine: Engine, result: Result, rows: int = ROWS) -> str:
     order = "" if result.row_count < 2 else ", ordered" if result.ordered else ", with no ORDER BY"
     shape = f"{counted(result.row_count, 'row')}, {counted(len(result.columns), 'column')}"
     parts = [f"{result.name}: {shape}{order}.", data(*body, *warning_lines(result.warnings))]
-    if not result.row_count:
+    if not result.row_count and result.made_by == BY_MODEL:
         parts.append("There is no figure to cite. Check the filters before you conclude that nothing exists.")
     elif len(lines) < result.row_count:
         parts.append(f"Rows after the first {len(lines)} are left out here. Query the result to see others.")

@@ -1,11 +1,13 @@
 """Runs a blueprint, for the model or for a run that has none."""
 
+from typing import Literal, get_args, get_origin
+
 from pydantic import ConfigDict
 
 from agent.answer.document import Check
 from agent.blueprints import registry
 from agent.blueprints.blueprint import Blueprint, Outcome
-from agent.context.quoting import clipped, counted, data, one_line
+from agent.context.quoting import clipped, counted, data
 from agent.engine.engine import Engine
 from agent.tools.preview import cell_text, preview
 from agent.tools.tool import Arguments, Report, Run, Tool
@@ -56,15 +58,17 @@ def _tables(arguments: RunBlueprint) -> list[str]:
     blueprint = registry.get(arguments.name)
     given = dict(blueprint.parse(arguments.parameters))
     # A second source that is left out is the same as the first.
-    return [f"{given.get(key) or given.get('source')}.{table}" for key, table in blueprint.reads.items()]
+    sources = {table: given.get(key) or given.get("source") for key, table in blueprint.reads.items()}
+    return [f"{source}.{table}".lower() for table, source in sources.items()]
 
 
 def _entry(blueprint: Blueprint) -> str:
     lines = [f"{blueprint.name}: {blueprint.about}"]
     for name, field in blueprint.parameters.model_fields.items():
-        needs = f" Needs the table {blueprint.reads[name]}." if name in blueprint.reads else ""
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         optional = "" if field.is_required() else " (optional)"
-        lines.append(f"- {name}{optional}: {one_line(field.description or '', 200)}{needs}")
+        about = " ".join(filter(None, [field.description, " or ".join(map(str, choices))]))
+        lines.append(f"- {name}{optional}: {about}")
     return "\n".join(lines)
 
 
