@@ -141,7 +141,7 @@ class Citations:
             return False
         if column.from_evidence:
             return True
-        values = [row[column.name].value for row in self.rows(result)]
+        values = [row[column.name].value for row in self.rows(result)[:1000]]
         if "year" in column.name.lower() and all(value in range(1900, 2100) for value in values):
             return False
         return len(values) < 2 or values != list(range(1, len(values) + 1))

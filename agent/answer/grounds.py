@@ -9,6 +9,7 @@ from functools import cached_property
 import sqlglot
 from sqlglot import exp
 
+from agent.answer import numerals
 from agent.answer.citations import Citations, with_inputs
 from agent.engine.records import BY_MODEL, BY_PERSON, Result, ResultColumn
 from connectors.core.tables import Type
@@ -111,6 +112,11 @@ class Grounds:
         for node in self._tree(result).walk():
             if isinstance(node, exp.Literal):
                 makes = node.is_string and bool(node.name.strip())
+            elif isinstance(node, exp.SetOperation):
+                makes = True  # a number under a column of text becomes text
+            elif isinstance(node, exp.Pivot):
+                # UNPIVOT turns the names of columns into text.
+                makes = any(numerals.find(alias.alias) for alias in node.root().find_all(exp.Alias))
             elif isinstance(node, exp.Cast):
                 makes = node.to.is_type(*exp.DataType.TEXT_TYPES)
             else:

@@ -182,8 +182,8 @@ class AnswerSheet:
 
     def _name(self, figure: Figure) -> str:
         row = self.results[figure.result_id].rows[figure.row - 1]
-        label = next((cell.value[:40] for cell in row.values() if isinstance(cell.value, str)), None)
-        return " · ".join(filter(None, [figure.result, label, figure.column]))
+        labels = [cell.value[:20] for cell in row.values() if isinstance(cell.value, str)]
+        return " · ".join([figure.result, *labels[:2], figure.column])
 
 
 def _as_shown(figure: Figure) -> Decimal:

@@ -1,8 +1,7 @@
 """A sheet for each cited result: its rows, then the SQL that made them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from agent.answer.citations import with_inputs
 from agent.answer.formats import NOT_AVAILABLE, minor_digits
 from agent.engine.engine import Engine
 from agent.engine.records import BY_MODEL, BY_PERSON, Precision, Result, ResultColumn, Row, to_json
@@ -34,7 +33,8 @@ class ResultSheet:
         """Of a cell, once the sheet is written. Rows count from 1."""
         return self.sheet.address(self._first_row + row - 1, self._positions[column])
 
-    def write(self) -> None:
+    def write(self, with_sheets: Iterable[str]) -> None:
+        """`with_sheets` are the ids of all the results that have a sheet."""
         sheet, result = self.sheet, self.result
         long = {c.name for c in result.columns if any(too_long(row[c.name].value) for row in self.rows)}
         currencies = self._currencies()
@@ -68,7 +68,7 @@ class ResultSheet:
             for at, codes in enumerate(currencies.values(), len(titles) - len(currencies)):
                 sheet.value(at, codes[index])
             sheet.row += 1
-        self._write_sql()
+        self._write_sql(result, "SQL", set(with_sheets))
 
     def _currencies(self) -> dict[str, list[str | None]]:
         """Columns of currency codes, for the amounts whose currency the result does not show."""
@@ -82,21 +82,32 @@ class ResultSheet:
             return {"currency": next(iter(added.values()))}
         return added
 
-    def _write_sql(self) -> None:
-        sheet = self.sheet
-        for result in with_inputs(self.engine, [self.result]):
-            sheet.line()
-            if result is self.result:
-                sheet.line("SQL", BOLD)
-            else:
-                sheet.line(f"SQL of {result.name}, which this rests on", BOLD)
-                sheet.line(_about(result), QUIET)
-            for line in result.recipe.sql.strip().expandtabs(4).splitlines():
-                sheet.line(line, CODE)
-            for name, parameter in result.recipe.parameters.items():
+    def _write_sql(self, result: Result, title: str, told: set[str]) -> None:
+        """Then that of what it reads, as far as the results that have a sheet of their own."""
+        sheet, recipe = self.sheet, result.recipe
+        self._write_code(title, recipe.sql, "" if result is self.result else _about(result))
+        texts = " ".join([recipe.sql, *(view.sql for view in recipe.views.values())])
+        for name, parameter in recipe.parameters.items():
+            if f"${name}" in texts:
                 sheet.line(f"${name} is {'NULL' if parameter.text is None else parameter.text}", QUIET)
-            for warning in result.warnings:
-                sheet.line(f"Warning: {warning}", QUIET)
+        for warning in result.warnings:
+            sheet.line(f"Warning: {warning}", QUIET)
+        for name, view in recipe.views.items():
+            if name not in told:
+                told.add(name)
+                self._write_code(f"SQL of {name}", view.sql, view.about)
+        for name, id in recipe.results.items():
+            if id not in told:
+                told.add(id)
+                self._write_sql(self.engine.results.get(id), f"SQL of {name}", told)
+
+    def _write_code(self, title: str, sql: str, about: str) -> None:
+        self.sheet.line()
+        self.sheet.line(title, BOLD)
+        if about:
+            self.sheet.line(about, QUIET)
+        for line in sql.strip().expandtabs(4).splitlines():
+            self.sheet.line(line, CODE)
 
 
 def _about(result: Result) -> str:

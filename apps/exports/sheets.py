@@ -93,7 +93,7 @@ class Sheet:
         if len(titles) > MAX_COLUMNS:
             raise Refused(f"{self.name} would have {len(titles):,} columns, and Excel holds {MAX_COLUMNS:,}.")
         for column, (title, numeric) in enumerate(titles):
-            self.text(column, title, {**HEADING, **RIGHT} if numeric else HEADING)
+            self.text(column, title, {**HEADING, **RIGHT, "indent": 1} if numeric else HEADING)
             self.widen(column, len(title) + 3)
         if frozen:
             self.page.freeze_panes(self.row + 1, 0)
@@ -118,7 +118,7 @@ class Sheet:
             case None:
                 return
             case bool():
-                self.page.write_boolean(self.row, column, value, self.book.format(style))
+                self.page.write_boolean(self.row, column, value)
             case int() | Decimal():
                 self.page.write_number(self.row, column, value, self.book.format(style))
                 decimals = len(style.get("num_format", "").partition(".")[2].partition("_")[0])

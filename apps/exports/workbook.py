@@ -38,7 +38,7 @@ def write_workbook(
             result.id: ResultSheet(Sheet(book, book.name(result.name)), result, engine) for result in results
         }
         for sheet in sheets.values():
-            sheet.write()
+            sheet.write(ids)
         for table in tables:
             extracts.write(Sheet(book, book.name(table.name)), table)
         checks_sheet = Sheet(book, checks)

@@ -37,6 +37,8 @@ MORE = {
     "suffixed": "SELECT customer || ', up 12%' AS customer, amount FROM books.invoices",
     "copied": "SELECT * FROM suffixed",
     "cast_to_text": "SELECT (sum(amount) + 500)::VARCHAR AS total FROM books.invoices",
+    "united": "SELECT customer FROM books.invoices UNION ALL SELECT 9000",
+    "unpivoted": 'UNPIVOT (SELECT sum(amount) AS "up 12%" FROM books.invoices) ON "up 12%"',
     "aliased": "SELECT sum(amount) AS up_12_percent FROM books.invoices",
 }
 

@@ -73,11 +73,12 @@ def test_the_first_sheet_reads_as_the_answer(exported):
     assert ["Not agreed to an independent total."] in rows
 
 
-def test_a_result_has_its_sql_and_that_of_the_results_beneath_it(exported):
-    lines = [row[0] for row in values(exported[1], "owed_total") if row]
+def test_a_result_has_its_sql_and_that_of_the_uncited_results_beneath_it(tmp_path):
+    queries = {"owed": QUERIES["owed"], "most": "SELECT max(amount) AS amount FROM owed"}
 
-    assert 'SELECT sum("amount") AS "amount"' in lines
-    assert QUERIES["owed"] in lines
+    _, target = export(open_books(tmp_path, queries=queries), "{{most.amount}}")
+
+    assert set(queries.values()) <= {row[0] for row in values(target, "most") if row}
 
 
 def test_each_record_is_listed_once_with_all_its_columns(exported):
