@@ -52,6 +52,7 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
     desk.pieces["customer_name"] = "customer_name" if "customer_name" in columns else "customer_id"
     desk.pieces["in_scope"] = "currency = $currency" if asked.currency else "true"
 
+    desk.query("mrr_periods")
     [covered] = desk.values(desk.query("mrr_coverage"))
     where = f"{asked.source}{f' in {asked.currency}' if asked.currency else ''}"
     if covered["first_start"] is None:

@@ -6,13 +6,13 @@ WITH periods AS (
         start_date <= $closing_day AND (end_date IS NULL OR end_date > $closing_day) AS at_closing,
         mrr > 0 AND start_date <= $opening_day
             AND (end_date IS NULL OR end_date > last_day(start_date)) AS paid_at_an_earlier_month_end
-    FROM @subscription_periods
-    WHERE start_date <= $closing_day AND @in_scope
+    FROM mrr_periods
+    WHERE start_date <= $closing_day
 ),
 customers AS (
     SELECT
         customer_id,
-        coalesce(max(@customer_name), customer_id) AS customer,
+        coalesce(max(customer), customer_id) AS customer,
         coalesce(sum(mrr) FILTER (WHERE at_opening), 0) AS opening,
         coalesce(sum(mrr) FILTER (WHERE at_closing), 0) AS closing,
         bool_or(paid_at_an_earlier_month_end) AS paid_before

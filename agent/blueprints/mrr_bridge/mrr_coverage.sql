@@ -6,6 +6,5 @@ SELECT
     count(*) FILTER (WHERE live AND mrr <> 0 AND customer_id IS NULL) AS without_customer
 FROM (
     SELECT *, start_date <= $closing_day AND (end_date IS NULL OR end_date > $opening_day) AS live
-    FROM @subscription_periods
-    WHERE @in_scope
+    FROM mrr_periods
 )

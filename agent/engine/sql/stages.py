@@ -194,6 +194,8 @@ class Series(Rowwise):
 
 
 class Window(Rowwise):
+    stored = True
+
     def __init__(self, input: Stage) -> None:
         super().__init__(input)
         self.calls: dict[Field, Call] = {}
