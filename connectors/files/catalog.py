@@ -60,7 +60,7 @@ def entries(files: Iterable[File], reserved: Sequence[str] = ()) -> dict[str, En
     rivals = defaultdict(list)
     for name, entry in zip(wanted + for_sheets, found, strict=True):
         rivals[name].append(entry)
-    named = {}
+    named: dict[str, Entry] = {}
     for name, group in rivals.items():
         listed = "; ".join(f"{entry.name} is {entry.place}" for entry in group[:10])
         warnings = (f"Several files or sheets would be named {name}: {listed}.",) if len(group) > 1 else ()

@@ -1,42 +1,22 @@
 """Profiles a grid: what each cell could be, worked out once for each distinct value in a column."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
-from decimal import Decimal
-from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
 
-from connectors.files import dates, numbers
 from connectors.files.dates import Moment
 from connectors.files.grid import Cell, Grid, Stored
+from connectors.files.kinds import Kind, Meaning, classify, fitting
 from connectors.files.numbers import Number
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-
-
-class Kind(IntEnum):
-    BLANK = 0
-    MISSING = 1  # NULL, n/a
-    DASH = 2  # zero among amounts, nothing among dates
-    FAULT = 3  # #DIV/0!, or a formula with no value
-    TEXT = 4
-    NUMBER = 5
-    DATE = 6
-
-
-_MISSING = {"null", "\\n", "n/a", "n.a.", "na", "nan", "nat", "none", "nil", "<na>", "(null)", "(blank)"}
-_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!|NV|WERT!|##+)|Err:\d+")
-_INVISIBLE = str.maketrans("\xa0\u202f\u2009\u2007", "    ", "\ufeff\u200b\u200e\u200f")
-_DIGIT_OR_DASH = re.compile(r"[-\d−–—‒‑]")
-
-Meaning = Number | Moment | None
 
 
 @dataclass(frozen=True)
@@ -52,30 +32,40 @@ class Cells:
 
     def take(self, rows: Rows) -> "Cells":
         codes, kept = pd.factorize(self.codes[rows])
-        order = kept.tolist()
-        return Cells(
-            codes,
-            [self.texts[n] for n in order],
-            [self.kinds[n] for n in order],
-            [self.meanings[n] for n in order],
-            self.stored,
+        texts, kinds, meanings = (
+            np.fromiter(values, dtype=object, count=len(values))[kept].tolist()
+            for values in (self.texts, self.kinds, self.meanings)
         )
+        return Cells(codes, texts, kinds, meanings, self.stored)
 
+    @cached_property
     def row_kinds(self) -> NDArray[np.int8]:
-        return np.array(self.kinds, dtype=np.int8)[self.codes]
+        return np.frombuffer(bytes(self.kinds), dtype=np.int8)[self.codes]
 
     def count(self, *kinds: Kind) -> int:
-        return int(np.isin(self.row_kinds(), kinds).sum())
+        return int(np.isin(self.row_kinds, kinds).sum())
 
-    def where(self, flags: list[bool]) -> Rows:
-        """The rows whose value is flagged."""
-        return np.flatnonzero(np.array(flags, dtype=bool)[self.codes])
+    def spread(self, flags: ArrayLike) -> Mask:
+        """From a flag for each distinct value, one for each row."""
+        return np.array(flags, dtype=bool)[self.codes]
+
+    @cached_property
+    def _lowered(self) -> pa.Array:
+        return pc.utf8_lower(pa.array(self.texts, pa.large_string()))
+
+    def matching(self, pattern: str) -> Mask:
+        """The rows whose whole text, in lower case, fits the pattern."""
+        return self.spread(fitting(self._lowered, pattern))
+
+    def among(self, texts: Iterable[str]) -> Mask:
+        """The rows with one of these texts, in any case."""
+        return self.spread(pc.is_in(self._lowered, pc.utf8_lower(pa.array(texts, pa.large_string()))))
 
     def of(self, kind: Kind) -> Iterator[str]:
         return (text for text, own in zip(self.texts, self.kinds, strict=True) if own is kind)
 
     def numbers(self) -> list[Number]:
-        return [meaning for meaning in self.meanings if isinstance(meaning, Number)]
+        return [meaning for meaning in self.meanings if type(meaning) is Number]
 
     def moments(self) -> list[Moment]:
         return [meaning for meaning in self.meanings if isinstance(meaning, Moment)]
@@ -89,11 +79,10 @@ class Profile:
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        frame = pd.DataFrame(grid.rows, dtype=object).fillna("")
-        columns = [_profile(frame[position]) for position in frame.columns]
-        kinds = pd.DataFrame({n: column.row_kinds() for n, column in enumerate(columns)})
+        columns = _columns(grid.rows)
+        kinds = pd.DataFrame({n: column.row_kinds for n, column in enumerate(columns)})
         filled = np.flatnonzero(kinds.ne(Kind.BLANK).any(axis="columns"))
-        self.columns = columns if len(filled) == len(frame) else [column.take(filled) for column in columns]
+        self.columns = columns if len(filled) == len(kinds) else [column.take(filled) for column in columns]
         self.origins = filled
         self.kinds: NDArray[np.int8] = kinds.to_numpy(dtype=np.int8)[filled]
         self.lines: Rows = np.array(grid.lines, dtype=np.intp)[filled]
@@ -120,6 +109,11 @@ class Profile:
         )
         return bool(self.lines[row] - self.lines[row - 1] - breaks > 1)
 
+    def starts_block(self, row: int) -> bool:
+        """Whether the row follows a title or a blank line, in a grid that is not double-spaced."""
+        titled = row > 0 and (self.kinds[row - 1] != Kind.BLANK).sum() == 1
+        return bool(titled) or (self.after_gap(row) and not self.after_gap(row - 1))
+
     def usual_kinds(self, rows: Rows) -> NDArray[np.int8]:
         """What each column mostly holds in those rows: NUMBER, DATE, TEXT or BLANK."""
         order = (Kind.BLANK, Kind.NUMBER, Kind.DATE, Kind.TEXT)
@@ -130,39 +124,14 @@ class Profile:
         return usual
 
 
-def _profile(column: "pd.Series[str]") -> Cells:
-    codes, found = pd.factorize(column.to_numpy())
-    distinct: list[Cell] = found.tolist()
-    read = [_stored(cell) if isinstance(cell, Stored) else _written(cell) for cell in distinct]
-    texts, kinds, meanings = map(list, zip(*read, strict=True))
-    return Cells(codes, texts, kinds, meanings, any(isinstance(cell, Stored) for cell in distinct))
-
-
-def _stored(cell: Stored) -> tuple[str, Kind, Meaning]:
-    match cell.value:
-        case Decimal() as number if number.is_finite():
-            return cell.text, Kind.NUMBER, Number(number, number, cell.sign)
-        case datetime() as at:
-            return cell.text, Kind.DATE, Moment.on(at.date(), at.time() if at.time() != time() else None)
-    return cell.text, Kind.FAULT, None
-
-
-def _written(text: str) -> tuple[str, Kind, Meaning]:
-    plain = text = text.strip()
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
-        plain = unicodedata.normalize("NFKC", text) if re.search("[！-～￠-￦]", text) else text
-    if not text:
-        return text, Kind.BLANK, None
-    if text.startswith('="') and text.endswith('"'):  # how exports keep an id's leading zeros
-        return _written(text[2:-1].lstrip("="))
-    if len(text) < 8 and text.lower() in _MISSING:
-        return text, Kind.MISSING, None
-    if text[0] in "#E" and _ERROR.fullmatch(text):
-        return text, Kind.FAULT, None
-    if _DIGIT_OR_DASH.search(plain):
-        if number := numbers.parse(plain):
-            return text, Kind.DASH if number.dash else Kind.NUMBER, number
-        if moment := dates.parse(plain):
-            return text, Kind.DATE, moment
-    return text, Kind.TEXT, None
+def _columns(rows: list[Sequence[Cell]]) -> list[Cells]:
+    width = max(map(len, rows))
+    padded = [row if len(row) == width else (*row, *[""] * (width - len(row))) for row in rows]
+    frame = pd.DataFrame(padded, dtype=object)
+    factors = [pd.factorize(frame[position].to_numpy()) for position in frame.columns]
+    texts, kinds, meanings = classify([cell for _, distinct in factors for cell in distinct.tolist()])
+    columns, start = [], 0
+    for codes, distinct in factors:
+        part = slice(start, start := start + len(distinct))
+        columns.append(Cells(codes, texts[part], kinds[part], meanings[part], Stored in map(type, distinct)))
+    return columns

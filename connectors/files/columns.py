@@ -7,17 +7,19 @@ from datetime import UTC, date, datetime, time
 from decimal import Context, Decimal
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from connectors.core.errors import SourceError
 from connectors.core.pages import arrow_type
 from connectors.core.tables import Column, Type, Unit
 from connectors.files import dates, headings, limits
-from connectors.files.cells import Cells, Kind, Rows
+from connectors.files.cells import Cells, Rows
 from connectors.files.conventions import Conventions
 from connectors.files.dates import Moment
-from connectors.files.grid import name_lines, quote
+from connectors.files.grid import name_lines
 from connectors.files.headings import Says
+from connectors.files.kinds import Kind
 from connectors.files.numbers import Number
 
 _LONGEST_QUANTITY = 15
@@ -56,18 +58,17 @@ class Draft:
 
     def name(self, flags: list[bool]) -> str:
         """The lines and texts of the flagged values."""
-        rows = self.cells.where(flags)
+        rows = np.flatnonzero(self.cells.spread(flags))
         return name_lines(self.lines[rows].tolist(), [self.cells.text(row) for row in rows[:5].tolist()])
 
     def keep_as_text(self, why: str = "") -> None:
         cells = self.cells
         self.set(type=Type.TEXT, scale=0, unit=Unit.NUMBER)
-        self.values = [
-            None
-            if kind in (Kind.BLANK, Kind.FAULT) or (kind is Kind.MISSING and text.lower() in _NO_TEXT)
-            else text
-            for text, kind in zip(cells.texts, cells.kinds, strict=True)
-        ]
+        absent = {
+            *cells.of(Kind.FAULT),
+            *(text for text in cells.of(Kind.MISSING) if text.lower() in _NO_TEXT),
+        }
+        self.values = [None if not text or text in absent else text for text in cells.texts]
         if why:
             self.warn(f"was left as text: {why}")
 
@@ -87,7 +88,7 @@ def decide(draft: Draft, conventions: Conventions) -> None:
         _dates(draft, conventions)
     elif numbers and _is_numeric(draft, numbers, days + words):
         _numbers(draft, conventions)
-    elif not numbers + days and {text.lower() for text in cells.of(Kind.TEXT)} <= {"true", "false"}:
+    elif not numbers + days and all(text.lower() in ("true", "false") for text in cells.of(Kind.TEXT)):
         draft.set(type=Type.BOOLEAN)
         draft.values = [{"true": True, "false": False}.get(text.lower()) for text in cells.texts]
     elif says is Says.MONEY and (numbers or any(map(_SIDED.fullmatch, cells.of(Kind.TEXT)))):

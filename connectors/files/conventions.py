@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from connectors.files.cells import Cells, Kind
+from connectors.files.cells import Cells
 from connectors.files.dates import ORDERS
+from connectors.files.kinds import Kind
 from connectors.files.options import Options
 
 # So few cells against the rest of their column are slips, and are reported one by one.
@@ -51,7 +52,8 @@ class Conventions:
         orders = _orders(cells, given)
         if not orders:
             return given
-        if all(len({moment.day(order) for order in orders}) == 1 for moment in moments):
+        positions = [ORDERS.index(order) for order in orders]
+        if all(len({days[n] for n in positions}) == 1 for days in {moment.days for moment in moments}):
             return orders[0]
         if len(shown := self.orders.intersection(orders)) == 1:
             return shown.pop()
@@ -72,6 +74,7 @@ def _orders(cells: Cells, given: str | None = None) -> list[str]:
     """The orders under which every date in the column is a real day."""
     days = {moment.days for moment in cells.moments()}
     orders = [order for n, order in enumerate(ORDERS) if all(readings[n] for readings in days)]
-    if len(orders) > 1 and given != "ymd" and any(moment.usual for moment in cells.moments()):
+    unsure = any(len(set(readings)) > 1 for readings in days)
+    if unsure and len(orders) > 1 and given != "ymd" and any(moment.usual for moment in cells.moments()):
         return [order for order in orders if order != "ymd"]
     return orders

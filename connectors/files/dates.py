@@ -28,6 +28,7 @@ _NAMED = [
     )
 ]
 _LANGUAGES = ("nl", "pt", "it", "es", "fr", "de", "en")
+ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?Z?)?"
 ORDERS = ("dmy", "mdy", "ymd")
 
 
@@ -60,6 +61,16 @@ def parse(text: str) -> Moment | None:
         return None
 
 
+def parse_iso(text: str) -> Moment | None:
+    """The quick way, for a text that fits ISO."""
+    if not (moment := _parse_day(text[:10])) or len(text) == 10:
+        return moment
+    try:
+        return Moment(moment.days, time.fromisoformat(text[11:]))
+    except ValueError:
+        return None
+
+
 def from_number(text: str) -> Moment | None:
     """20260131, or a spreadsheet's serial number for a day from 1954 to 2119."""
     if re.fullmatch(r"(19|20)[0-9]{6}", text):
@@ -75,7 +86,12 @@ def month(name: str) -> int | None:
     return _months().get(name.lower().rstrip("."))
 
 
-@lru_cache(maxsize=4096)
+def first_words() -> list[str]:
+    """The months' names, with which a date may start."""
+    return [name for name in _months() if name.isascii() and name.isalpha()]
+
+
+@lru_cache(maxsize=16384)
 def _parse_day(text: str) -> Moment | None:
     if numeric := _NUMERIC.fullmatch(text):
         return _numeric(*numeric.groups())

@@ -6,12 +6,11 @@ import re
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
-from typing import cast
 
 from connectors.core.errors import SourceError
 from connectors.files import dates, limits, numbers
 from connectors.files.decoding import decode
-from connectors.files.grid import Cell, Grid, name_lines
+from connectors.files.grid import Grid, name_lines
 
 # In order of preference: a comma is the likeliest to be there for another reason.
 _SEPARATORS = "\t;|,"
@@ -55,7 +54,7 @@ def _split(lines: list[str], grid: Grid) -> None:
             if any(row):
                 if len(grid.rows) < _SAMPLE_ROWS:
                     row = _with_spaces(row, lines[start:end], separator)
-                grid.rows.append(cast(list[Cell], row))
+                grid.rows.append(tuple(row))  # the garbage collector passes over tuples of text
                 grid.lines.append(start + 1)
                 if len(row) > widest or end % 1000 == 0:
                     widest = max(widest, len(row))
@@ -69,8 +68,8 @@ def _split(lines: list[str], grid: Grid) -> None:
     limits.check_shape(grid.place, len(grid.rows), widest)
     if swallowing:
         grid.warnings.append(
-            f"In {grid.place}, a quoted cell at {name_lines(swallowing)} runs over what look like further rows. "
-            "If the quotes are stray, those rows are missing."
+            f"In {grid.place}, a quoted cell at {name_lines(swallowing)} runs over what look like more "
+            "rows. If the quotes are stray, those rows are missing."
         )
 
 

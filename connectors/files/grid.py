@@ -24,7 +24,7 @@ Cell = str | Stored
 class Grid:
     place: str
     """The file or sheet, as a message names it."""
-    rows: list[list[Cell]] = field(default_factory=list)
+    rows: list[Sequence[Cell]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     """The line on which each row starts."""
     separator: str | None = None

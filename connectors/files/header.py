@@ -7,7 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from connectors.files import headings, signs
-from connectors.files.cells import Kind, Profile
+from connectors.files.cells import Profile
+from connectors.files.headings import Says
+from connectors.files.kinds import Kind
 
 _SEARCHED = 100
 _SAMPLED = 300
@@ -33,7 +35,7 @@ class _Search:
         self.profile = profile
         self.kinds = profile.kinds[:_SAMPLED]
         self.filled: list[int] = (self.kinds != Kind.BLANK).sum(axis=1).tolist()
-        self.valued = np.isin(self.kinds, (Kind.NUMBER, Kind.DATE, Kind.FAULT)).any(axis=1)
+        self.valued = np.asarray(np.isin(self.kinds, (Kind.NUMBER, Kind.DATE, Kind.FAULT)).any(axis=1))
         records = np.flatnonzero(self.valued)
         # The later records, since those at the top may belong to a preamble.
         self.usual = profile.usual_kinds(records[len(records) // 2 :])
@@ -60,7 +62,11 @@ class _Search:
         best, widest, records = None, 0, 0
         for row, count in enumerate(self.filled[:_SEARCHED]):
             if self._could_head(row):
-                if count > widest or (count == widest and self._outranks(row, best, records)):
+                if count > widest:
+                    better = best is None or self._overrules(row, best)
+                else:
+                    better = count == widest and self._outranks(row, best, records)
+                if better:
                     best, records = row, 0
             elif self.valued[row]:
                 records += 1
@@ -89,15 +95,25 @@ class _Search:
         words = [n for n in np.flatnonzero(kinds == Kind.TEXT).tolist() if headings.familiar(texts[n])]
         if years and steps in ({1}, {-1}, {0, 1}):
             return True
-        return bool(words and (years or (steps == {1} and len(counted) > 2))) or any(
-            self.usual[n] == Kind.DATE for n in words if len(words) > 1
-        )
+        if any(self.usual[n] == Kind.DATE for n in words) and len(words) > 1:
+            return True
+        # "Account, 2024" is a header, and "Rent, 2000" is not.
+        keyed = any(headings.says(texts[n]) is not Says.MONEY for n in words)
+        return keyed and (years or (steps == {1} and len(counted) > 2))
+
+    def _overrules(self, row: int, best: int) -> bool:
+        """Whether a row is a header, rather than a row of an earlier one with a separator too many."""
+        if self._is_preamble(best) or self.filled[best] == 1 or self._familiar(row):
+            return True
+        followed = bool(self.valued[row + 1 :].any())
+        return followed and (self.profile.starts_block(row) or not self._names_values(best))
 
     def _outranks(self, row: int, best: int | None, records: int) -> bool:
         """Whether a row is a better header than an earlier one that is just as wide."""
         if best is None or self._is_preamble(best):
             return self._familiar(row) > 0 or not records
-        if self._names_values(row) and self._familiar(row) > self._familiar(best):
+        own, rival = (sum(map(headings.familiar, self.profile.texts(n))) for n in (row, best))
+        if self._names_values(row) and self._familiar(row) and own > rival:
             return not records or not self._familiar(best)
         return (
             not records

@@ -25,38 +25,39 @@ def _set(text: str) -> frozenset[str]:
 
 
 _ID = _set(
-    "id ids uuid code no nr num number ref reference key sku ean upc isbn iban bic blz zip zipcode postcode "
-    "phone mobile fax center centre digits version nummer referenz numéro numero código codigo"
+    "id ids uuid code no nr num number ref reference key sku ean upc isbn iban bic blz zip zipcode "
+    "postcode phone mobile fax center centre digits version nummer referenz numéro numero código codigo"
 )
 _THING = _set(
-    "account acct invoice order customer client vendor supplier employee department dept project product item "
-    "store branch entity company fund journal entry line row transaction document voucher check cheque batch "
-    "gl po method konto compte cuenta type status category class level tier"
+    "account acct invoice order customer client vendor supplier employee department dept project product "
+    "item store branch entity company fund journal entry line row transaction document voucher check "
+    "cheque batch gl po method region konto compte cuenta type status category class level tier"
 )
 _PERIOD = _set("year yr fy month quarter qtr week period day jahr monat année mois año mes")
 _DATE = _set("date dated datum fecha buchungstag timestamp")
 _WORDS = _set("name description memo note notes comment comments details narrative title address label")
 _AMOUNTS = _set(
-    "amount amounts amt price cost costs revenue revenues mrr arr acv tcv gmv fee fees salary salaries wages "
-    "spend spending expense expenses expenditure expenditures appropriation appropriations income profit cogs "
-    "ebitda cash betrag umsatz preis kosten montant prix importe precio importo bedrag valor"
+    "amount amounts amt price cost costs revenue revenues mrr arr acv tcv gmv fee fees salary salaries "
+    "wages spend spending expense expenses expenditure expenditures appropriation appropriations income "
+    "profit cogs ebitda cash betrag umsatz preis kosten montant prix importe precio importo bedrag valor"
 )
 # Often money, but these give way to any other word: "total seats", "budget hours".
 _MAYBE_MONEY = _set(
-    "total subtotal budget budgeted actual actuals forecast variance balance debit credit debits credits net "
-    "gross tax vat sales paid payment payments due outstanding discount refund refunded charge charges deposit "
-    "deposits withdrawal withdrawals commission bonus rent interest principal money billed invoiced "
-    "saldo soll haben netto brutto summe solde débit crédit"
+    "total subtotal target budget budgeted actual actuals forecast variance balance debit credit debits "
+    "credits net gross tax vat sales paid payment payments due outstanding discount refund refunded "
+    "charge charges deposit deposits withdrawal withdrawals commission bonus rent interest principal "
+    "money billed invoiced saldo soll haben netto brutto summe solde débit crédit"
 )
 _COUNT = _set("count quantity qty headcount fte ftes menge anzahl quantité cantidad")
 _COUNTED = _set(
-    "units seats licenses licences users customers employees accounts orders items subscriptions subscribers "
-    "transactions invoices visits clicks requests shares hours minutes days weeks months years"
+    "units seats licenses licences users customers employees accounts orders items subscriptions "
+    "subscribers transactions invoices visits clicks requests shares hours minutes days weeks months "
+    "years"
 )
 _PERCENT = _set("percent percentage pct prozent")
 _MEASURE = _set(
-    "rate ratio factor multiple multiplier probability score rank rating index fx weight kg km age term terms "
-    "duration latitude longitude kurs taux"
+    "rate ratio factor multiple multiplier probability score rank rating index fx weight kg km age term "
+    "terms duration latitude longitude kurs taux"
 )
 _CURRENCY = _set("currency ccy curr cur währung waehrung devise monnaie moneda moeda valuta divisa")
 _LINKS = _set("per by for from in en of")

@@ -6,10 +6,12 @@ import numpy as np
 
 from connectors.core.errors import SourceError
 from connectors.files import header, headings
-from connectors.files.cells import Kind, Profile, Rows
+from connectors.files.cells import Profile, Rows
 from connectors.files.grid import name_lines, quote
+from connectors.files.kinds import Kind
 
 _FOOTER_ROWS = 30
+_PLACEHOLDERS = {"tbd", "tbc", "tba", "pending", "unknown", "free", "included", "?"}
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Layout:
     skipped: dict[int, str] = field(default_factory=dict)
     """Why each other row is not, by line. Blank rows and the header are left out."""
     warnings: list[str] = field(default_factory=list)
-    column_warnings: dict[int, list[str]] = field(default_factory=dict)
+    column_warnings: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def place(self) -> str:
@@ -95,14 +97,13 @@ def _further_headers(layout: Layout, header_rows: range) -> None:
             compared = [n for n, text in enumerate(texts) if text]
         same = np.ones(len(profile), dtype=bool)
         for n in compared:
-            column = profile.columns[n]
-            same &= np.array([text.lower() == texts[n] for text in column.texts])[column.codes]
+            same &= profile.columns[n].among([texts[n]])
         valued = (profile.kinds >= Kind.NUMBER) & (profile.kinds[header_rows] < Kind.NUMBER).all(axis=0)
         repeats |= same & ~valued.any(axis=1)
 
     kinds = profile.kinds[layout.rows]
     wordy = ((kinds == Kind.TEXT).sum(axis=1) > 1) & np.isin(kinds, (Kind.BLANK, Kind.TEXT)).all(axis=1)
-    wordy &= (kinds[:, values] == Kind.TEXT).any(axis=1)
+    wordy &= (kinds[:, values] == Kind.TEXT).sum(axis=1) * 2 > len(values)
     last_valued = max(layout.rows[(kinds >= Kind.NUMBER).any(axis=1)].tolist(), default=0)
     for row in layout.rows[wordy].tolist():
         texts = [text.lower() for text in profile.texts(row)]
@@ -126,10 +127,10 @@ def _heads_another_table(
         return moved
     filled = [text for text in texts if text]
     familiar = sum(map(headings.familiar, filled))
-    titled = profile.after_gap(row) or (profile.kinds[row - 1] != Kind.BLANK).sum() == 1
-    if len(set(filled)) < len(filled):
+    if len(set(filled)) < len(filled) or _PLACEHOLDERS.intersection(filled):
         return False
-    return (titled and (familiar > 0 or len(filled) > 2)) or familiar > max(1, len(filled) / 2)
+    worded = familiar > 0 or not any(character.isdigit() for character in "".join(filled))
+    return (profile.starts_block(row) and worded) or familiar > max(1, len(filled) / 2)
 
 
 def _notes(layout: Layout) -> None:
@@ -155,7 +156,8 @@ def _notes(layout: Layout) -> None:
         unsplit = bool(profile.grid.separator) and profile.fields[row] == 1
         if odd or unsplit or misplaced[at] or profile.after_gap(row):
             footer, pending = footer + pending, []
-    within = layout.rows[lone_text & misplaced].tolist()
+    unsplit_rows = (profile.fields[layout.rows] == 1) & bool(profile.grid.separator) & (len(usual) > 2)
+    within = layout.rows[lone_text & (misplaced | unsplit_rows)].tolist()
     layout.set_aside(dict.fromkeys(within, "a note") | dict.fromkeys(footer, "below the table"))
 
 
@@ -168,9 +170,9 @@ def _check_widths(layout: Layout, header_rows: range) -> None:
     overflowing = rows[(profile.kinds[rows, width:] != Kind.BLANK).any(axis=1)]
     if len(overflowing):
         raise SourceError(
-            f"{layout.place} has more cells than its {width} columns at {layout.name(overflowing)}, so values "
-            f"may be under the wrong heading. Put quotes around each value that holds {profile.grid.separator!r}, "
-            "or add the missing heading."
+            f"{layout.place} has more cells than its {width} columns at {layout.name(overflowing)}, so "
+            "values may be under the wrong heading. Put quotes around each value that holds "
+            f"{profile.grid.separator!r}, or add the missing heading."
         )
     needed = len(np.trim_zeros(layout.named(), "b")) or usual
     several = (profile.kinds[rows] != Kind.BLANK).sum(axis=1) > 1

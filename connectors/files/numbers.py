@@ -7,7 +7,8 @@ from typing import NamedTuple
 from connectors.files import signs
 
 _SIGN = rf"{signs.SIGN}|[A-Z]{{3}}"
-_PLAIN = re.compile(r"(-?)([0-9]+)(\.[0-9]+)?")
+PLAIN = r"-?[0-9]{1,60}(\.([0-9]{1,2}|[0-9]{4,60}))?"
+"""What a machine writes, less 1.234, which a person may have meant as over a thousand."""
 _WRITTEN = re.compile(
     rf"(?P<before>[-+( ]{{0,4}})(?P<prefix>{_SIGN})?(?P<between>[-+( ]{{0,12}})"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?:[.,]-{1,2}|\.)?(?P<power>[eE][-+]?[0-9]{1,3})?"
@@ -51,15 +52,14 @@ class Number(NamedTuple):
         return self.proves is None and self.with_point != self.with_comma
 
 
+def parse_plain(text: str) -> Number:
+    value = Decimal(text)
+    return Number(value, None if "." in text else value)
+
+
 def parse(text: str) -> Number | None:
     if len(text) > _LONGEST:
         return None
-    if plain := _PLAIN.fullmatch(text):
-        value = Decimal(text)
-        if not plain[3]:
-            return Number(value, value)
-        if len(plain[3]) != 4:
-            return Number(value, None)
     if not text.isascii():
         text = text.translate(_TYPOGRAPHY)
     match = _WRITTEN.fullmatch(text) or _DASH.fullmatch(text)

@@ -14,10 +14,11 @@ from connectors.core.errors import SourceError
 from connectors.core.pages import schema
 from connectors.core.tables import Column, Table, Type
 from connectors.files import columns, delimited, headings, layout, limits, names, totals, units, workbook
-from connectors.files.cells import Kind, Profile
+from connectors.files.cells import Profile
 from connectors.files.conventions import Conventions
 from connectors.files.grid import Grid
 from connectors.files.headings import Says
+from connectors.files.kinds import Kind
 from connectors.files.options import Options
 
 _KEPT_READINGS = 64
@@ -112,7 +113,7 @@ def _drafts(found: layout.Layout, conventions: Conventions) -> list[columns.Draf
     for n, name in zip(
         positions, names.column_names([found.headings[n] for n in positions], positions), strict=True
     ):
-        warnings = tuple(found.column_warnings.get(n, ()))
+        warnings = found.column_warnings.get(n, ())
         column = Column(name, Type.TEXT, header=found.written[n] or None, warnings=warnings)
         cells = profile.columns[n].take(found.rows)
         drafts.append(columns.Draft(column, cells, profile.lines[found.rows], found.place, found.units[n]))

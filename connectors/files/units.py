@@ -7,10 +7,10 @@ import pandas as pd
 
 from connectors.core.tables import Column, Type, Unit
 from connectors.files import headings, names, signs
-from connectors.files.cells import Kind
 from connectors.files.columns import Draft
 from connectors.files.grid import quote
 from connectors.files.headings import Says
+from connectors.files.kinds import Kind
 from connectors.files.numbers import Number
 
 _SIDES = {"cr", "dr", "credit", "debit"}
@@ -165,7 +165,7 @@ def _codes(draft: Draft) -> set[str]:
 
 
 def _holds_codes(draft: Draft) -> bool:
-    if draft.column.type is not Type.TEXT or not (codes := _codes(draft)):
+    if draft.column.type is not Type.TEXT or len(draft.cells.texts) > 1000 or not (codes := _codes(draft)):
         return False
     if headings.names_currency(draft.heading):
         return sum(bool(re.fullmatch("[A-Z]{3}", code)) for code in codes) * 2 >= len(codes)

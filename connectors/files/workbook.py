@@ -100,8 +100,11 @@ class _Parser(WorkSheetParser):
             timedelta_formats=book.wb._timedelta_formats,
         )
         self.formats = {n: custom.get(id) or BUILTIN_FORMATS.get(id, "") for n, id in enumerate(ids)}
+        self.indents = {
+            n: int(book.wb._alignments[s.alignmentId].indent) for n, s in enumerate(book.wb._cell_styles)
+        }
         self.shared_sums: dict[str, bool] = {}
-        # Libraries store 0 for a formula that they cannot calculate, and ask to have it calculated on opening.
+        # Libraries store 0 for a formula that they cannot calculate, and ask for it to be done on opening.
         self.uncalculated = bool(
             re.search(rb'fullCalcOnLoad="(1|true)"', book.archive.read(book.parser.workbook_part_name))
         )
@@ -125,16 +128,17 @@ class _Parser(WorkSheetParser):
         return cell
 
     def fill(self, grid: Grid) -> None:
-        widest = 0
+        widest, rows = 0, {}
         for line, cells in self.parse():
             row = self._row(line, cells, grid)
             if row:
+                rows[line] = row
                 grid.rows.append(row)
                 grid.lines.append(line)
                 widest = max(widest, len(row))
                 limits.check_shape(grid.place, len(grid.rows), widest)
         self._doubt_zeros(grid)
-        self._fill_merged_labels(grid)
+        self._fill_merged_labels(rows)
         shown = self.row_dimensions
         if hidden := [n for n in grid.lines if shown.get(str(n), {}).get("hidden") in ("1", "true")]:
             grid.warnings.append(
@@ -181,7 +185,9 @@ class _Parser(WorkSheetParser):
                 return Stored(str(value).removesuffix(" 00:00:00"), value)
             case date():
                 return Stored(str(value), datetime.combine(value, time()))
-        return Stored(value, None) if cell["data_type"] == "e" else str(value)
+        if cell["data_type"] == "e":
+            return Stored(value, None)
+        return "  " * self.indents.get(cell["style_id"] or 0, 0) + str(value)
 
     def _doubt_zeros(self, grid: Grid) -> None:
         if not self.uncalculated or not self.zeros:
@@ -196,14 +202,14 @@ class _Parser(WorkSheetParser):
         for _, row, index, formula in self.zeros:
             row[index] = _not_calculated(formula)
 
-    def _fill_merged_labels(self, grid: Grid) -> None:
+    def _fill_merged_labels(self, rows: dict[int, list[Cell]]) -> None:
         """A label merged down several rows belongs to each. An amount must still count once."""
-        rows = dict(zip(grid.lines, grid.rows, strict=True))
+        last = max(rows, default=0)
         for merge in self.merged_cells.mergeCell if self.merged_cells else ():
             index, first = merge.min_col - 1, rows.get(merge.min_row, [])
             if index >= len(first) or not _is_label(first[index]):
                 continue
-            for line in range(merge.min_row + 1, min(merge.max_row, grid.lines[-1]) + 1):
+            for line in range(merge.min_row + 1, min(merge.max_row, last) + 1):
                 if row := rows.get(line):
                     row.extend([""] * (index + 1 - len(row)))
                     row[index] = first[index]

@@ -1,0 +1,62 @@
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from connectors.core.errors import SourceError
+from connectors.files.inspect import inspect
+from tests.connectors.files.reading import workbook
+
+UTC = ZoneInfo("UTC")
+
+
+def test_inspect_shows_tables_columns_skipped_rows_and_warnings(tmp_path):
+    (path := tmp_path / "2026 Sales.csv").write_text("Sales\nName,Net Amount\na,1.50\nb,2\nTotal,4.50\n")
+    assert inspect(path, UTC) == {
+        "tables": [
+            {
+                "name": "_2026_sales",
+                "sheet": None,
+                "rows": 2,
+                "columns": [
+                    {"name": "name", "header": "Name", "type": "text"},
+                    {"name": "net_amount", "header": "Net Amount", "type": "decimal"},
+                ],
+                "skipped": [
+                    {"row": 1, "why": "above the table"},
+                    {"row": 5, "why": "a total, which does not agree with the rows above it"},
+                ],
+            }
+        ],
+        "warnings": [
+            "In 2026 Sales.csv, a total of 'Net Amount' does not agree with its rows: "
+            "line 5 says 4.50 where the rows above it add up to 3.50."
+        ],
+    }
+
+
+def test_each_sheet_is_shown_once_and_an_empty_one_is_a_warning(tmp_path):
+    (path := tmp_path / "budget.xlsx").write_bytes(workbook(Q1=[["a"], [1]], Spare=[], Q2=[["a"], [2]]))
+    shown = inspect(path, UTC)
+    assert [(t["name"], t["sheet"]) for t in shown["tables"]] == [("budget_q1", "Q1"), ("budget_q2", "Q2")]
+    assert shown["warnings"] == ["budget.xlsx, sheet Spare is empty."]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.xls", b"\xd0\xcf\x11\xe0", "an XLS workbook"),
+        ("a.xlsx", b"\xd0\xcf\x11\xe0", "password"),
+        ("a.xlsx", b"PK\x03\x04 cut short", "damaged"),
+        ("a.csv", b"%PDF-1.7", "a PDF document"),
+        ("a.csv", b"<!DOCTYPE html><p>Sign in", "a web page"),
+        ("a.ofx", b"OFXHEADER:100", "an OFX bank statement"),
+        ("a.txt", b"Remember the milk\n", "a text document"),
+        ("a.png", b"\x89PNG", "not named as a CSV"),
+        ("a.csv", None, "no file at"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, name, data, cause):
+    if data:
+        (tmp_path / name).write_bytes(data)
+    with pytest.raises(SourceError, match=cause):
+        inspect(tmp_path / name, UTC)

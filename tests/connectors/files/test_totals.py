@@ -1,0 +1,107 @@
+import pytest
+
+from tests.connectors.files.reading import lines
+
+
+@pytest.mark.parametrize(
+    "label", ["Total", "TOTAL:", "Grand total", "Summe", "Total revenue", "Total (2 items)", ""]
+)
+def test_a_total_row_is_set_aside_and_checked(label):
+    read = lines("customer,amount", "Acme,10", "Brill,20", f"{label},30")
+    assert read["amount"] == [10, 20]
+    assert read.skipped == {4: "a total, which agrees with the rows above it"}
+    assert "agrees with its own totals" in read.reading.completeness
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        ["Sales Total,,30", "Ops Total,,5", "Grand Total,,35"],
+        ["Sales,Subtotal,30", "Ops,Subtotal,5", "All,Total,35"],
+        ["Total for Sales,,30", "Total for Ops,,5", "TOTAL,,35"],
+        [",,30", ",,5", ",,35"],
+    ],
+)
+def test_subtotals_do_not_double_a_sum(totals):
+    read = lines("team,item,amount", "Sales,a,10", "Sales,b,20", totals[0], "Ops,c,5", *totals[1:])
+    assert read["amount"] == [10, 20, 5]
+    assert list(read.skipped) == [4, 6, 7]
+
+
+def test_a_total_that_disagrees_gives_both_figures():
+    read = lines("customer,amount", "Acme,10", "Brill,20", "Total,35")
+    assert read["amount"] == [10, 20]
+    assert "line 4 says 35 where the rows above it add up to 30" in read.warnings
+    assert "agrees" not in read.reading.completeness
+
+
+@pytest.mark.parametrize("name", ["Total Energies", "Total Sales Ltd", "Sum Up", "Seguros Total"])
+def test_a_customer_is_not_a_total(name):
+    read = lines("customer,amount", "Acme,10", f"{name},10", "Brill,20", "Total,40")
+    assert read["customer"] == ["Acme", name, "Brill"]
+    assert not read.warnings
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["customer,amount", "Acme,10", "Brill,20", "Total Energies,30"],
+        ["date,customer,amount", "2026-01-05,Acme,10", "2026-01-06,Brill,20", "2026-01-07,Total,77"],
+        ["line,amount", "Revenue,100", "COGS,40", "Gross profit,60"],
+    ],
+)
+def test_a_row_that_only_may_be_a_total_is_kept_and_pointed_out(rows):
+    read = lines(*rows)
+    assert len(read["amount"]) == 3
+    assert "may have a total or a balance at line 4" in read.warnings
+
+
+def test_amounts_that_happen_to_add_up_are_data():
+    assert lines("amount", "10", "20", "30")["amount"] == [10, 20, 30]
+
+
+def test_a_total_does_not_turn_a_column_of_years_into_text():
+    read = lines("year,amount", "2025,5", "2026,6", "Total,11", "Average,5.5")
+    assert (read["year"], read["amount"]) == ([2025, 2026], [5, 6])
+
+
+def test_a_total_may_come_first():
+    assert lines("team,amount", "Total,30", "Ops,10", "Sales,20")["amount"] == [10, 20]
+
+
+def test_quarters_among_months_are_totals():
+    assert lines("month,revenue", "Jan,5", "Feb,6", "Mar,7", "Q1,18", "Apr,1")["revenue"] == [5, 6, 7, 1]
+
+
+def test_each_currency_may_have_its_own_total():
+    read = lines("name,amount,currency", "a,1,USD", "b,2,EUR", "c,4,USD", "Total,5,USD", "Total,2,EUR")
+    assert read["amount"] == [1, 2, 4]
+    assert not read.warnings
+
+
+def test_a_nested_report_says_that_its_sections_are_lost():
+    read = lines(
+        "Account,2026",
+        "Income,",
+        "Fees,100",
+        "Total Income,100",
+        "Costs,",
+        "Rent,30",
+        "Tea,5",
+        "Total Costs,35",
+    )
+    assert read["account"] == ["Fees", "Rent", "Tea"]
+    assert "laid out as a report" in read.warnings
+
+
+@pytest.mark.parametrize("last", [",301", "Total Marketing,301"])
+def test_a_row_that_nearly_adds_up_is_pointed_out(last):
+    assert (
+        "may have a total or a balance at line 4"
+        in lines("line,amount", "Ads,100", "Fairs,200", last).warnings
+    )
+
+
+def test_a_row_that_heads_indented_rows_is_pointed_out():
+    read = lines("line,amount", "Marketing,30", "  Ads,10", "  Fairs,20", "Rent,7")
+    assert "indented under line 2 ('Marketing')" in read.warnings
