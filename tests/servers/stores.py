@@ -34,7 +34,7 @@ def eventually(check, *passing_errors, seconds=90):
             if time.monotonic() > deadline:
                 raise
         assert time.monotonic() <= deadline, "what the test waited for never happened"
-        time.sleep(0.05)
+        time.sleep(0.2)
 
 
 @contextmanager

@@ -125,7 +125,9 @@ def _say_outcome(run: Run) -> None:
         say(answer.text.rstrip() + "\n")
         if answer.figures:
             cells = [(f.id, f.display, f"{f.result}[{f.row}].{f.column}") for f in answer.figures]
-            say_table(["figure", "shown as", "cell"], cells, right=[1])
+            say_table(["figure", "shown as", "cell"], cells[:PREVIEW_ROWS], right=[1])
+            if len(cells) > PREVIEW_ROWS:
+                say(f"and so on in reading order, to {answer.figures[-1].id}")
             say(f"\nTo open one: tieout trace {run.id} {answer.figures[0].id}")
         return
     engine = services.engine_for(run)
