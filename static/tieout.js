@@ -40,6 +40,12 @@ async function showTrace(url, turned) {
   else panel.scrollTop = 0;
 }
 
+function goTo(section) {
+  section.tabIndex = -1;
+  section.focus({ preventScroll: true });
+  section.scrollIntoView();
+}
+
 function hideTrace() {
   latest++;
   panel.close();
@@ -57,9 +63,10 @@ if (panel) {
     if (event.target.closest("#close") || (event.target === panel && panel.matches(":modal"))) {
       return closeTrace();
     }
-    const link = event.target.closest("a[data-trace], #panel a[data-turn]");
+    const link = event.target.closest("a[data-trace], #panel a[data-turn], #panel a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
+    if (link.hash) return goTo($(link.hash, content));
     if (!panel.contains(link)) {
       opener?.classList.remove("open");
       opener = link;

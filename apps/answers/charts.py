@@ -157,7 +157,7 @@ def draw(chart: Chart, figures: Sequence[Figure], sources: Sequence[str]) -> Dra
     floats = [chart.form == "waterfall" and not mark.grounded for mark in chart.marks]
     spans = _spans(figures, floats)
     scale = _scale(chart.form, figures, floats, spans)
-    unit = figures[0].unit if figures else Unit.NUMBER
+    unit = figures[0].unit
     currency = next((figure.currency for figure in figures if figure.currency), None)
     whole = unit is Unit.MONEY and any(abs(end - start) >= 10_000 for start, end in spans)
 
@@ -196,7 +196,7 @@ def draw(chart: Chart, figures: Sequence[Figure], sources: Sequence[str]) -> Dra
     units = (currency or "Currency not stated") if unit is Unit.MONEY else ""
     return Drawing(
         chart.form,
-        chart.title,
+        chart.title or figures[0].column.replace("_", " ").capitalize(),
         f"{units}, rounded" if whole else units,
         caveat,
         sources,

@@ -18,10 +18,10 @@ from apps.answers.records import RecordTable, record_tables
 from apps.site.paging import Page, page_of
 from connectors.core.tables import Unit
 
-TERMS_A_PAGE = 20
+TERMS_A_PAGE, RECORDS_A_PAGE = 10, 100
 _PRECISIONS = {
     Precision.ROUNDED: "A quotient, rounded once at 18 places.",
-    Precision.DRIFTED: "Made from rounded quotients, so its last places may be off.",
+    Precision.DRIFTED: "Computed from quotients that were each rounded at 18 places.",
     Precision.APPROXIMATE: "Approximate.",
 }
 
@@ -70,7 +70,7 @@ def open_level(request: HttpRequest, engine: Engine, result: Result, row: int, c
 
         terms_page = page_of(request, "terms", trace.working(limit=0).part_count, TERMS_A_PAGE)
         working = trace.working(terms_page.offset, TERMS_A_PAGE)
-        records_page = page_of(request, "records", trace.record_count())
+        records_page = page_of(request, "records", trace.record_count(), RECORDS_A_PAGE)
         tables = record_tables(trace.records(records_page.offset, records_page.size), engine.time_zone)
 
     texts = [_exact(part.cell, part.unit) for part in working.parts]

@@ -45,7 +45,9 @@ def _table(name: str, records: list[Record], zone: ZoneInfo) -> RecordTable:
     used = {column for record in records for column in record.used}
     numeric = {column for record in records for column, value in record.values.items() if _is_number(value)}
     every = dict.fromkeys(column for record in records for column in record.values)
-    columns = sorted(every, key=lambda column: (column not in used, column not in used & numeric))
+    # A column that only repeats the record's id would push the others out of sight.
+    telling = [c for c in every if c in used or any(r.values.get(c) != r.record for r in records)]
+    columns = sorted(telling, key=lambda column: (column not in used, column not in used & numeric))
     rows = [
         RecordRow(
             record.record,

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
@@ -6,6 +5,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from agent.answer.document import Figure
+from agent.blueprints.registry import BLUEPRINTS
 from agent.engine.engine import Engine
 from agent.engine.records import Result, ResultColumn
 from agent.errors import Refused
@@ -29,6 +30,7 @@ def run(request: MemberRequest, run_id: UUID) -> HttpResponse:
     page: dict[str, object] = {
         "section": "history",
         "run": found,
+        **_heading(found),
         "steps": steps,
         "calling": steps and steps[-1].state == "pending",
         "model": next((event.model for event in events if isinstance(event, StretchOpened)), None),
@@ -62,7 +64,7 @@ def figure(request: MemberRequest, run_id: UUID, figure_id: str) -> HttpResponse
     held = engine.results.get(cited.result_id)
     column = held.column(cited.column)
     assert column is not None
-    return _trace(request, found, engine, held, cited.row, column, cited.warnings)
+    return _trace(request, found, engine, held, cited.row, column, cited)
 
 
 @require_safe
@@ -72,8 +74,7 @@ def cell(request: MemberRequest, run_id: UUID, result_id: UUID, row: int, column
     held = _result_or_404(engine, result_id)
     if not (1 <= row <= held.row_count and 1 <= column <= len(held.columns)):
         raise Http404
-    chosen = held.columns[column - 1]
-    return _trace(request, found, engine, held, row, chosen, chosen.warnings)
+    return _trace(request, found, engine, held, row, held.columns[column - 1])
 
 
 @require_safe
@@ -91,6 +92,20 @@ def result(request: MemberRequest, run_id: UUID, result_id: UUID) -> HttpRespons
     return render(request, "answers/result.html", shown | {"fetches": engine.fetches_beneath(held)})
 
 
+def _heading(run: Run) -> dict[str, object]:
+    """A blueprint's run is named after its parameters, which read better under its title than in it."""
+    blueprint = BLUEPRINTS.get(run.blueprint)
+    if blueprint is None:
+        return {"title": run.question}
+    given = [
+        (field, run.parameters.get(key), key) for key, field in blueprint.parameters.model_fields.items()
+    ]
+    return {
+        "title": blueprint.title if run.question.startswith(f"{blueprint.title}:") else run.question,
+        "parameters": [(field.title or key, text) for field, text, key in given if text],
+    }
+
+
 def _trace(
     request: MemberRequest,
     run: Run,
@@ -98,9 +113,10 @@ def _trace(
     result: Result,
     row: int,
     column: ResultColumn,
-    warnings: Sequence[str],
+    figure: Figure | None = None,
 ) -> HttpResponse:
-    page: dict[str, object] = {"section": "history", "run": run, "result": result, "warnings": warnings}
+    page: dict[str, object] = {"section": "history", "run": run, "result": result, "figure": figure}
+    page["warnings"] = (figure or column).warnings
     try:
         page["level"] = open_level(request, engine, result, row, column)
     except Refused as refusal:

@@ -98,6 +98,7 @@ def test_a_blueprint_answers_with_a_waterfall_whose_marks_open_their_traces(clie
     assert churn.one("h1").text == "−$40.00"
     assert "plans.csv:3" in churn.one("#records").text
     assert "the blueprint mrr_bridge" in churn.text
+    assert page.one("h1").text == "MRR bridge" and page.texts(".meta dd") == ["books", "2024-03"]
 
 
 def test_a_failed_blueprint_leads_back_to_its_filled_form(member, visit, plans):

@@ -40,6 +40,13 @@ def test_each_refused_file_is_named_and_the_rest_are_kept(client, visit, setting
     assert "Added sales.csv" in page.text
 
 
+def test_too_many_files_at_once_are_refused_in_words(client, visit, workspace):
+    files = [SimpleUploadedFile(f"{number}.csv", b"a\n1\n") for number in range(101)]
+
+    assert "over 100 files" in read(client.post("/sources/upload/", {"files": files}), 400).text
+    assert not workspace.sources.exists()
+
+
 def test_an_upload_of_nothing_asks_for_a_file(client, visit):
     assert upload(client, {}).texts(".error") == ["Choose at least one file."]
 

@@ -8,7 +8,7 @@ import pytest
 
 from agent.engine.working import Record
 from apps.answers.records import record_tables
-from apps.sources.services import add_source
+from apps.sources.services import add_source, save_mapping
 from tests.apps.pages.helpers import TOTAL, add_books, ask, number
 from tests.servers.messages import call
 from tests.shared import shared
@@ -34,10 +34,9 @@ def test_a_total_is_exact_to_its_last_decimal_and_its_lines_add_up_to_it(workspa
     sql = "SELECT sum(billedcost) AS cost FROM cloud.focus_sample WHERE providername = 'Microsoft'"
 
     first = visit(answer(sql, "Microsoft billed {{r.cost}}.").one("a.figure")["href"])
-    second = visit(first.one("#records-next")["href"])
 
     assert first.one("#exact").text == "1.97651418586"
-    listed = [row.all("td")[0].text for page in (first, second) for row in page.all("#records tbody tr")]
+    listed = [row.all("td")[0].text for row in first.all("#records tbody tr")]
     assert sorted(map(Decimal, listed)) == sorted(map(Decimal, azure))
     assert first.texts("#records thead th")[:2] == ["Record", "billedcost"]
     assert "tags" in first.texts("#records thead th")
@@ -59,6 +58,15 @@ def test_a_ratio_opens_a_level_at_a_time_down_to_one_record_and_back(books, answ
     assert total.texts("#working td.number") == ["$1,200.50", "($200.25)", "$75.00", "$1,075.25"]
     assert record.texts("#records dd")[:2] == ["sales.csv:3", "-200.25"]
     assert visit(record.link("Up a level")).link("Up a level") == address
+
+
+def test_a_trace_shows_the_mapping_that_a_figure_came_through(books, answer, visit):
+    mapped = "SELECT customer AS invoice_id, DATE '2024-01-31' AS date, amount, currency FROM books.sales"
+    save_mapping(books, "settlements", mapped)
+
+    page = answer("SELECT sum(amount) AS paid FROM books.settlements", "Customers paid {{r.paid}}.")
+
+    assert mapped in visit(page.one("a.figure")["href"]).one("#sql details").text
 
 
 def test_a_zero_from_no_rows_shows_what_was_searched(books, answer, visit):
