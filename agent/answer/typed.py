@@ -40,7 +40,7 @@ class TypedNumbers:
     def __init__(self, grounds: Grounds) -> None:
         self.grounds = grounds
         question = numerals.plain(grounds.question)
-        self.given = [n for n in self._unusual(question) if not self._is_year(n, Setting(question, n))]
+        self.given = [n for n in self._unusual(question) if not self._is_label(n, Setting(question, n))]
 
     def judge(self, text: str) -> Verdict:
         text = numerals.plain(text)
@@ -214,7 +214,8 @@ class TypedNumbers:
         closes = setting.follows(r"\d[%km]?(?: ?[-–] ?| to )|\bbetween \S+ and ")
         if setting.precedes(COUNTED):
             return False
-        if opens and setting.follows(rf"\bfrom |{STATING}") and not setting.precedes(rf".{{1,12}}{_LATE}"):
+        moved = setting.follows(rf"\bfrom |{STATING}") and not setting.follows(r"\b(?:bucket|band) \w+ ")
+        if opens and moved and not setting.precedes(rf".{{1,12}}{_LATE}"):
             return False
         if closes and numeral.value is not None and numeral.value / 100 in self.grounds.edges:
             return numeral.kind == "percent" or self.is_edge(numeral)

@@ -13,6 +13,7 @@ from agent.engine.records import Result
 from apps.exports.answer_sheet import Footing
 from apps.exports.result_sheets import ResultSheet
 from apps.exports.sheets import CODE, LINKED, MAX_DIGITS, QUIET, RIGHT, TITLE, Sheet, number_format
+from connectors.core.tables import Value
 
 _VERDICTS = {True: "Holds", False: "Does not hold"}
 
@@ -52,8 +53,8 @@ def write_checks(
 def _compare(
     sheet: Sheet,
     name: str,
-    expected: tuple[str, object],
-    found: tuple[str, object],
+    expected: tuple[str, Value],
+    found: tuple[str, Value],
     passed: bool | None,
     independent: bool,
 ) -> None:
@@ -101,8 +102,8 @@ def write_sources(sheet: Sheet, results: Sequence[Result], engine: Engine) -> No
     fetches = {fetch.id: fetch for result in results for fetch in engine.fetches_beneath(result)}
     for fetch in fetches.values():
         filters = " and ".join(map(str, fetch.filters)) or "none"
-        values = (fetch.source, fetch.table, filters, fetch.fetched_at, fetch.row_count, fetch.pages)
-        for column, value in enumerate((*values, fetch.completeness)):
+        values: list[Value] = [fetch.source, fetch.table, filters, fetch.fetched_at]
+        for column, value in enumerate([*values, fetch.row_count, fetch.pages, fetch.completeness]):
             sheet.value(column, value, {"num_format": number_format(0)} if isinstance(value, int) else None)
         sheet.text(7, fetch.evidence, CODE)
         sheet.row += 1

@@ -36,6 +36,7 @@ HEADING: Style = {"bold": True, "bottom": 1}
 RIGHT: Style = {"align": "right"}
 WRAPPED: Style = {"text_wrap": True, "valign": "top"}
 
+_TRUTH: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # LibreOffice would show 1 and 0
 _CUT = " … [cut: a cell holds no more]"
 _WIDEST = 50
 
@@ -118,7 +119,7 @@ class Sheet:
             case None:
                 return
             case bool():
-                self.page.write_boolean(self.row, column, value)
+                self.page.write_boolean(self.row, column, value, self.book.format(_TRUTH))
             case int() | Decimal():
                 self.page.write_number(self.row, column, value, self.book.format(style))
                 decimals = len(style.get("num_format", "").partition(".")[2].partition("_")[0])

@@ -232,8 +232,11 @@ def test_a_number_from_the_question_is_marked_as_asked(engine):
     assert "the constant 0.85" in refusal("{{cut.total}}", engine, question="What if we cut prices 20%?")
 
 
-def test_a_year_in_the_question_is_no_amount(engine):
-    assert "is typed" in refusal("Suppose $2,026.", engine, question="What did we bill in March 2026?")
+@pytest.mark.parametrize("typed", ["$2,026", "$4,000", "1 more"])
+def test_a_year_or_an_id_in_the_question_is_no_amount(engine, typed):
+    question = "Which one went to account 4000 in March 2026?"
+
+    assert "is typed" in refusal(f"Suppose {typed}.", engine, question=question)
 
 
 def check(engine, name, expected, passed, independent):

@@ -12,6 +12,7 @@ from agent.answer.document import Check
 from apps.exports import sheets
 from apps.exports.workbook import write_workbook
 from tests.answer.books import QUERIES, open_books
+from tests.connectors.billing.stripe.account import Account, Server
 from tests.shared import program
 
 MARKDOWN = """\
@@ -167,6 +168,24 @@ def test_what_excel_cannot_hold_is_said_on_the_first_sheet(tmp_path, monkeypatch
     assert "holds only the first 2 of 3 records" in front
     assert "text longer than 32,767 characters is cut" in front
     assert values(target, "books.a")[4][1].endswith("[cut: a cell holds no more]")
+
+
+def test_a_vendors_record_links_to_its_page_and_needs_the_vendor_no_more(tmp_path):
+    account = Account(tmp_path)
+    invoice = account.invoice(12000, on="2026-03-10")
+    account.invoice(5000, on="2026-02-10")
+    with Server(account) as server:
+        engine = account.engine(server)
+        engine.query(
+            "march", "SELECT sum(total) AS total FROM stripe.invoices WHERE created_at >= '2026-03-01'"
+        )
+
+    _, target = export(engine, "{{march.total}}")
+
+    [(record, link, *_)] = openpyxl.load_workbook(target)["stripe.invoices"].iter_rows(min_row=5)
+    assert record.value == invoice["id"]
+    assert re.fullmatch(rf"https://dashboard\.stripe\.com/.*{invoice['id']}", link.hyperlink.target)
+    assert values(target, "Sources")[-1][2].startswith("created_at >= 2026-03-01")
 
 
 def test_only_a_web_address_becomes_a_link(tmp_path):
