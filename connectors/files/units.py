@@ -40,9 +40,7 @@ def assign(drafts: list[Draft], default: str | None) -> list[Draft]:
         if len(_meanings(_cell_signs(draft))) > 1:
             added += _mixed(draft, code_columns, default, [d.column.name for d in drafts + added])
         elif in_words and not code_columns:
-            draft.warn(
-                f"may mix currencies: column {in_words.column.name} names several, but not by ISO code."
-            )
+            draft.warn(f"may mix currencies: column {in_words.column.name} does not name them by ISO code.")
         else:
             _currency(draft, code_columns, default)
     return drafts + added
@@ -173,9 +171,7 @@ def _holds_codes(draft: Draft) -> bool:
 
 
 def _holds_currency_names(draft: Draft) -> bool:
-    return (
-        draft.column.type is Type.TEXT and headings.names_currency(draft.heading) and len(_codes(draft)) > 1
-    )
+    return draft.column.type is Type.TEXT and headings.names_currency(draft.heading) and bool(_codes(draft))
 
 
 def _holds_sides(draft: Draft) -> bool:

@@ -83,6 +83,7 @@ def test_different_signs_that_cannot_be_named_stay_text():
 
 def test_currencies_in_words_are_pointed_out():
     assert "may mix currencies" in lines("amount,currency", "5,Euro", "6,US dollar").warnings
+    assert lines("amount,currency", "5,Euro", currency="USD").columns["amount"].currency is None
 
 
 def test_unsigned_amounts_beside_debit_and_credit_marks_are_pointed_out():
