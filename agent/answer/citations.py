@@ -1,6 +1,6 @@
 """Finds the cells that an answer cites, and keeps count of its figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
@@ -193,23 +193,6 @@ class Citations:
             return False
 
 
-def with_inputs(engine: Engine, results: Iterable[Result]) -> list[Result]:
-    """The results, and then all that they were computed from."""
-    found = {result.id: result for result in results}
-    waiting = list(found.values())
-    while waiting:
-        for id in waiting.pop(0).recipe.results.values():
-            if id not in found:
-                found[id] = engine.results.get(id)
-                waiting.append(found[id])
-    return list(found.values())
-
-
 def need_order(result: Result, what: str) -> None:
     if not result.ordered:
         raise Refused(f"{what} means nothing in {result.name}, as its SQL has no ORDER BY. Add one.")
-
-
-def quoted(name: str) -> str:
-    """A name as a SQL identifier."""
-    return '"' + name.replace('"', '""') + '"'

@@ -61,6 +61,7 @@ def compose(
     if not blocks:
         raise Refused("The answer is empty. Say what was found, or that these sources cannot tell.")
 
+    checks = _bearing(checks, citations)
     above = _distinct([*notices, *notes.failures(checks, engine)])
     below = _distinct(list(notes.notes(citations, cells.assumptions, checks)))
     return Answer(
@@ -90,6 +91,13 @@ def _calls(sources: Sequence[str], citations: Citations, problems: list[str]) ->
             if isinstance(call, Reference) and call.other:
                 citations.result(call.other.result)
     return calls
+
+
+def _bearing(checks: Sequence[Check], citations: Citations) -> list[Check]:
+    """A check that failed is always shown. One that held vouches only for the method that it belongs to."""
+    engine = citations.engine
+    makers = {result.made_by for result in engine.with_inputs(citations.results.values())}
+    return [one for one in checks if not one.passed or engine.results.get(one.result_id).made_by in makers]
 
 
 def _positions(calls: Mapping[str, Call]) -> Iterator[int]:

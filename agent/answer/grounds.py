@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 
 from agent.answer import numerals
-from agent.answer.citations import Citations, with_inputs
+from agent.answer.citations import Citations
 from agent.engine.records import BY_MODEL, BY_PERSON, Result, ResultColumn
 from connectors.core.tables import Type
 
@@ -129,7 +129,7 @@ class Grounds:
         return False
 
     def _beneath(self, results: Iterable[Result]) -> list[Result]:
-        return with_inputs(self.citations.engine, results)
+        return self.citations.engine.with_inputs(results)
 
     def _tree(self, result: Result) -> exp.Expr:
         if result.id not in self._trees:

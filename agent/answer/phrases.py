@@ -4,10 +4,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 from agent.answer.cells import Cells, formatted
-from agent.answer.citations import Place, quoted
+from agent.answer.citations import Place
 from agent.answer.document import Span
 from agent.answer.formats import NOT_AVAILABLE, rounded
 from agent.answer.references import Format, ListCall
+from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
@@ -30,7 +31,7 @@ def change_from(cells: Cells, now: Place, before: Place, format: Format) -> list
     units = {now.column.unit, before.column.unit} - {Unit.NUMBER}
     if len(units) > 1:
         raise Refused(f"The two cells are not of one kind: {now.column.unit} and {before.column.unit}.")
-    later, earlier = f"later.{quoted(now.column.name)}", f"earlier.{quoted(before.column.name)}"
+    later, earlier = f"later.{identifier(now.column.name)}", f"earlier.{identifier(before.column.name)}"
     # Losses are held as negatives. Going from -40 to -100, or from 0 to -100, a loss has risen.
     if format.abs or max(now.sign, before.sign) <= 0:
         later, earlier = f"abs({later})", f"abs({earlier})"
@@ -96,7 +97,7 @@ def listing(cells: Cells, call: ListCall) -> list[Span]:
 
 
 def _row(place: Place) -> str:
-    name = quoted(place.result.name)
+    name = identifier(place.result.name)
     return name if place.result.row_count == 1 else f"(SELECT * FROM {name} LIMIT 1 OFFSET {place.row - 1})"
 
 

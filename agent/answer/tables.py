@@ -6,13 +6,14 @@ from fractions import Fraction
 from typing import Literal
 
 from agent.answer import numerals
-from agent.answer.citations import Place, need_order, quoted
+from agent.answer.citations import Place, need_order
 from agent.answer.document import Grid, GridRow, Heading, Line, Span
 from agent.answer.formats import rounded
 from agent.answer.lines import Lines
 from agent.answer.markup import printable
 from agent.answer.references import Shown, TableCall
 from agent.engine.records import Result, ResultColumn
+from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
 from connectors.core.tables import Unit, Value
 
@@ -69,7 +70,7 @@ class _Table:
         if subtotals and self._currencies_differ():
             notes.append("There is no grand total, as the currencies differ.")
         elif self.totals:
-            total = self._sums("total", quoted(self.result.name), "The total", by=None)
+            total = self._sums("total", identifier(self.result.name), "The total", by=None)
             rows.append(self._summary(total[None], "Total", "total"))
         # A row of sums needs somewhere to say what it is.
         if self.totals and self._label_at() is None:
@@ -160,10 +161,10 @@ class _Table:
 
     def _subtotals(self) -> dict[Value, Place]:
         assert self.group
-        return self._sums("subtotals", quoted(self.result.name), "The subtotals", by=self.group)
+        return self._sums("subtotals", identifier(self.result.name), "The subtotals", by=self.group)
 
     def _others(self, limit: int) -> dict[Value, Place]:
-        name = quoted(self.result.name)
+        name = identifier(self.result.name)
         if not self.group:
             rest = f"(SELECT * FROM {name} OFFSET {limit}) AS rest"
             return self._sums("others", rest, f"The sum of the rows after the first {limit}", by=None)
@@ -172,16 +173,16 @@ class _Table:
             place += "_"
         rest = (
             f"(\n  SELECT * FROM (SELECT *, row_number() OVER () AS {place} FROM {name}) AS numbered\n"
-            f"  QUALIFY row_number() OVER (PARTITION BY {quoted(self.group.name)} ORDER BY {place})"
+            f"  QUALIFY row_number() OVER (PARTITION BY {identifier(self.group.name)} ORDER BY {place})"
             f" > {limit}\n) AS rest"
         )
         return self._sums("others", rest, f"The sums after each group's first {limit} rows", by=self.group)
 
     def _sums(self, suffix: str, rows: str, purpose: str, by: ResultColumn | None) -> dict[Value, Place]:
         """For each group, the first cell of its row of sums."""
-        selected = [f"sum({quoted(column.name)}) AS {quoted(column.name)}" for column in self.totals]
-        sql = f"SELECT {', '.join([quoted(by.name), *selected] if by else selected)}\nFROM {rows}"
-        sql += f"\nGROUP BY {quoted(by.name)}" if by else ""
+        selected = [f"sum({identifier(column.name)}) AS {identifier(column.name)}" for column in self.totals]
+        sql = f"SELECT {', '.join([identifier(by.name), *selected] if by else selected)}\nFROM {rows}"
+        sql += f"\nGROUP BY {identifier(by.name)}" if by else ""
         try:
             sums: Result = self.citations.derive(
                 [self.result], suffix, sql, f"{purpose} of {self.result.name}"

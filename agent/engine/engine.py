@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -133,9 +133,20 @@ class Engine:
     def rows(self, result: Result, limit: int | None = None) -> list[Row]:
         return list(islice(results.read(result, self.files.path(result.data)), limit))
 
+    def with_inputs(self, results: Iterable[Result]) -> list[Result]:
+        """The results, and then all that they were computed from."""
+        found = {result.id: result for result in results}
+        waiting = list(found.values())
+        while waiting:
+            for id in waiting.pop(0).recipe.results.values():
+                if id not in found:
+                    found[id] = self.results.get(id)
+                    waiting.append(found[id])
+        return list(found.values())
+
     def fetches_beneath(self, result: Result) -> list[Fetch]:
         """Every fetch that a result rests on, through earlier results too."""
-        recipes = [one.recipe for one in self._beneath(result)]
+        recipes = [one.recipe for one in self.with_inputs([result])]
         return list(
             {f.id: f for recipe in recipes for found in recipe.fetches.values() for f in found}.values()
         )
@@ -175,18 +186,8 @@ class Engine:
         fetcher = Fetcher(self.sources, self.files, self.fetches, self.time_zone.key)
         return fetcher.gather([(origin, loosest(requests)) for origin, requests in asked.items()])
 
-    def _beneath(self, result: Result) -> list[Result]:
-        found = {result.id: result}
-        waiting = [result]
-        while waiting:
-            for id in waiting.pop().recipe.results.values():
-                if id not in found:
-                    found[id] = self.results.get(id)
-                    waiting.append(found[id])
-        return list(found.values())
-
     def _reopen(self, result: Result) -> Session:
-        hashes = [one.data for one in self._beneath(result)] + [
+        hashes = [one.data for one in self.with_inputs([result])] + [
             f.evidence for f in self.fetches_beneath(result)
         ]
         return Session(self.files, hashes, result.recipe.time_zone)

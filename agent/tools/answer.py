@@ -1,15 +1,11 @@
 """Submits the answer. If it passes its checks, the run is over."""
 
-from collections.abc import Iterable
-
 from pydantic import Field
 
 from agent.answer.compose import compose
 from agent.answer.document import Check
 from agent.context.quoting import counted
 from agent.context.sources import notices
-from agent.engine.engine import Engine
-from agent.engine.records import Result
 from agent.errors import Refused
 from agent.tools.tool import Arguments, Report, Run, Tool
 
@@ -27,7 +23,7 @@ def answer(arguments: SubmitAnswer, run: Run) -> Report:
         notices=notices(run.history.events),
     )
     cited = [run.engine.results.get(id) for id in accepted.results.values()]
-    if stale := _outdated(run) & {result.id for result in _with_inputs(run.engine, cited)}:
+    if stale := _outdated(run) & {result.id for result in run.engine.with_inputs(cited)}:
         names = ", ".join(sorted(run.engine.results.get(id).name for id in stale))
         raise Refused(
             f"A call that would have replaced {names} has just failed, so this answer rests on the earlier "
@@ -42,7 +38,7 @@ def _current_checks(run: Run) -> tuple[Check, ...]:
     if not checked:
         return ()
     held = [run.engine.result(name) for name in run.engine.results.names()]
-    current = {result.id for result in _with_inputs(run.engine, held)}
+    current = {result.id for result in run.engine.with_inputs(held)}
     return tuple(
         check for returned in checked if current & set(returned.results) for check in returned.checks
     )
@@ -61,17 +57,6 @@ def _outdated(run: Run) -> set[str]:
     held = (run.engine.result(name) for name in run.engine.results.names())
     just_made = {id for _, returned in done for id in returned.results}
     return {result.id for result in held if failed & {result.name, result.made_by}} - just_made
-
-
-def _with_inputs(engine: Engine, results: Iterable[Result]) -> list[Result]:
-    found = {result.id: result for result in results}
-    queue = list(found.values())
-    while queue:
-        for id in queue.pop().recipe.results.values():
-            if id not in found:
-                found[id] = engine.results.get(id)
-                queue.append(found[id])
-    return list(found.values())
 
 
 TOOL = Tool(

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sqlglot import exp
-
 from agent.context.quoting import fitting
 from agent.engine.engine import Engine
 from agent.engine.records import Cell, Result, Row
+from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
 from agent.tools.preview import cell_text, row_text
 from connectors.core.connector import Kind
@@ -115,4 +114,4 @@ def _count(measured: Row, key: str) -> int:
 
 
 def _name(*parts: str) -> str:
-    return ".".join(exp.to_identifier(part, quoted=True).sql("duckdb") for part in parts)
+    return ".".join(map(identifier, parts))

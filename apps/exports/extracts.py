@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from agent.answer.citations import with_inputs
 from agent.engine.engine import Engine
 from agent.engine.records import Result, to_json
 from agent.engine.working import Record
@@ -50,7 +49,7 @@ class Extract:
 
 def gather(engine: Engine, results: Sequence[Result], folder: Path, files: ExitStack) -> list[Extract]:
     tables = {
-        name: table for result in with_inputs(engine, results) for name, table in result.recipe.tables.items()
+        name: table for result in engine.with_inputs(results) for name, table in result.recipe.tables.items()
     }
     extracts: dict[str, Extract] = {}
     for result in results:

@@ -29,7 +29,8 @@ def folder(name, path, **mappings):
 
 def answer(engine, blueprint, **parameters):
     outcome = registry.get(blueprint).run(engine, parameters)
-    return compose(outcome.text, engine, checks=outcome.checks, by_model=False)
+    # Held to the model's rules, since the model may submit a blueprint's wording as it stands.
+    return compose(outcome.text, engine, question=" ".join(parameters.values()), checks=outcome.checks)
 
 
 def by_key(engine, name):

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from agent.answer.compose import compose
 from agent.blueprints import registry
 from agent.engine.mappings import check_mapping
 from agent.errors import Refused
@@ -149,3 +150,13 @@ def test_ravenstack_gives_its_worked_bridge_in_every_month(tmp_path):
 )
 def test_a_question_finds_the_blueprints_that_fit_it(question, names):
     assert [blueprint.name for blueprint in registry.search(question)] == names
+
+
+def test_a_check_that_held_is_not_shown_under_an_answer_that_does_not_rest_on_the_bridge(tmp_path):
+    engine = company(tmp_path, MOVES)
+    checks = registry.get("mrr_bridge").run(engine, {"source": "saas", "month": "2024-03"}).checks
+    engine.query("other", "SELECT count(*) AS n FROM saas.subs")
+    engine.query("copy", "SELECT amount FROM bridge WHERE movement = 'new'")
+
+    assert compose("There are {{other.n}} rows.", engine, checks=checks).checks == ()
+    assert compose("New MRR was {{copy.amount}}.", engine, checks=checks).checks == checks
