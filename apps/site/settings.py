@@ -1,10 +1,10 @@
 """Django's settings. What an operator may set is listed in docs/cli.md."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 import dj_database_url
-import fontpkg_inter
 
 from apps.site import environment
 from apps.site.home import open_home
@@ -77,7 +77,9 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS / "static", ("fonts", fontpkg_inter.ROOT / "files")]
+# Only the package's font files are used. None of its code is run.
+_FONTS = str(distribution("fontpkg-inter").locate_file("fontpkg_inter/files"))
+STATICFILES_DIRS = [ASSETS / "static", ("fonts", _FONTS)]
 WHITENOISE_USE_FINDERS = True
 
 DATABASES: dict[str, Any] = {
