@@ -196,7 +196,7 @@ def draw(chart: Chart, figures: Sequence[Figure], sources: Sequence[str]) -> Dra
     units = (currency or "Currency not stated") if unit is Unit.MONEY else ""
     return Drawing(
         chart.form,
-        chart.title or figures[0].column.replace("_", " ").capitalize(),
+        chart.title,
         f"{units}, rounded" if whole else units,
         caveat,
         sources,

@@ -92,7 +92,7 @@ def test_a_blueprint_answers_with_a_waterfall_whose_marks_open_their_traces(clie
     marks = {mark.one(".label").text.lower(): mark for mark in page.all(".bars a")}
     shown = [marks[name].one(".value").text for name in ("opening", "new", "churn", "closing")]
     assert shown == ["$140.00", "+$25.00", "−$40.00", "$125.00"]
-    assert "No model was used" in page.one(".meta").text
+    assert "No model was used" in page.one("p.meta").text
     assert "Holds" in page.text and "Differs" not in page.text
     churn = visit(marks["churn"]["href"])
     assert churn.one("h1").text == "−$40.00"

@@ -135,6 +135,15 @@ def test_a_record_links_to_its_vendor_only_by_https(link, kept):
     assert table.records[0].link == (link if kept else None)
 
 
+def test_a_column_of_records_keeps_every_digit_and_drops_only_a_shared_tail_of_zeros():
+    amounts = "123456789012345678901234567.123400000", "5.000000000"
+    records = [Record("s", "t", "r", None, {"note": "a", "n": Decimal(n)}, ("n",)) for n in amounts]
+
+    (table,) = record_tables(records, ZoneInfo("UTC"))
+
+    assert [row.values[0].text for row in table.records] == ["123456789012345678901234567.1234", "5.0000"]
+
+
 def test_the_button_downloads_the_answer_as_a_workbook(client, member, books, visit):
     page = visit(ask(member, TOTAL).get_absolute_url())
 
