@@ -92,9 +92,10 @@ class _Showing:
             self._stripe.stop()
 
     def _serve_stripe(self, company: Company) -> None:
+        stripe = StripeStandIn(stripe_account(company), f"rk_test_{secrets.token_hex(12)}")
         self.stop()
-        self._stripe = StripeStandIn(stripe_account(company), f"rk_test_{secrets.token_hex(12)}").start()
-        self._point(BILLING_SOURCE, "stripe", {"api_key": self._stripe.api_key, "base_url": self._stripe.url})
+        self._stripe = stripe.start()
+        self._point(BILLING_SOURCE, "stripe", {"api_key": stripe.api_key, "base_url": stripe.url})
 
     def _write_files(self, company: Company) -> None:
         folder = self._workspace.folder / FILES_SOURCE
