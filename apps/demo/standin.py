@@ -26,6 +26,7 @@ _LISTS = {
     "customers": (("created",), ("email",)),
     "disputes": (("created",), ("charge", "payment_intent")),
     "invoice_payments": (("created",), ("invoice", "status")),
+    "invoiceitems": ((), ("customer", "pending")),
     "invoices": (("created", "due_date"), ("collection_method", "customer", "status", "subscription")),
     "payouts": (("created", "arrival_date"), ("status",)),
     "prices": (("created",), ("active", "currency", "product", "type")),
@@ -83,7 +84,7 @@ class StripeStandIn:
         self.api_key = api_key
         # Newest first. Of two made in the same second, the one given later is the newer.
         self._lists = {
-            name: sorted(held, key=lambda item: item.get("created", 0))[::-1]
+            name: sorted(held, key=lambda item: item.get("created") or item.get("date") or 0)[::-1]
             for name, held in objects.items()
         }
         self._by_id = {name: {item["id"]: item for item in held} for name, held in objects.items()}
@@ -205,15 +206,15 @@ def _conditions(name: str, query: Query) -> list[tuple[str, Any, Any]]:
             conditions.append(
                 ("status", lambda held, ended: held in ended, ("canceled", "incomplete_expired"))
             )
-    if "active" in wanted:
-        conditions.append(("active", operator.eq, wanted.pop("active") == "true"))
+    for flag in wanted.keys() & {"active", "pending"}:
+        conditions.append((flag, operator.eq, wanted.pop(flag) == "true"))
     return conditions + [(field, operator.eq, value) for field, value in wanted.items()]
 
 
 def _field(item: Json, name: str) -> Any:
     if name == "subscription" and "parent" in item:
         return ((item["parent"] or {}).get("subscription_details") or {}).get("subscription")
-    return item.get(name)
+    return item["invoice"] is None if name == "pending" else item.get(name)
 
 
 def _page(url: str, held: list[Json], query: Query, conditions: Sequence[tuple[str, Any, Any]] = ()) -> Json:

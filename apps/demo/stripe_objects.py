@@ -205,6 +205,22 @@ def proration_line(
     return line | {"description": f"{words} {line['description']}", "discountable": False}
 
 
+def pending_item(line: Json, customer: Json) -> Json:
+    """The invoice item that holds a `proration_line` until an invoice takes it."""
+    origin = line["parent"]["subscription_item_details"]
+    details = {name: origin[name] for name in ("subscription", "subscription_item")}
+    same = ("amount", "currency", "description", "discountable", "discounts", "livemode", "metadata")
+    return {name: line[name] for name in (*same, "period", "pricing", "quantity", "quantity_decimal")} | {
+        "id": origin["invoice_item"],
+        "object": "invoiceitem",
+        "customer": customer["id"],
+        "date": line["period"]["start"],
+        "invoice": None,
+        "parent": {"type": "subscription_details", "subscription_details": details},
+        "proration": True,
+    }
+
+
 def one_off_line(
     id: str, amount: int, description: str, *, at: datetime, currency: str = "usd", tax: int = 0
 ) -> Json:

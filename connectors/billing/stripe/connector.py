@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from connectors.billing.stripe import billing, cash, lines, views
+from connectors.billing.stripe import billing, cash, lines, pending, views
 from connectors.billing.stripe.conventions import VENDOR, VERSION
 from connectors.core.api import ApiConnector
 from connectors.core.connector import Kind, Settings
@@ -29,6 +29,7 @@ class Stripe(ApiConnector[StripeSettings]):
         views.SUBSCRIPTION_PERIODS,
         billing.INVOICES,
         lines.INVOICE_LINES,
+        pending.PENDING_PRORATIONS,
         billing.CREDIT_NOTES,
         cash.PAYMENTS,
         cash.INVOICE_PAYMENTS,

@@ -39,7 +39,7 @@ class Lines:
         lines = PAGES.nested(http, invoice, "lines", f"/v1/invoices/{segment(invoice.id)}/lines", {})
         for line, discounts in zip(lines, _discounts_by_line(invoice, lines), strict=True):
             line = line.plus(currency=line.get("currency") or invoice.get("currency"))
-            origin = _origin(line, invoice, catalog)
+            origin = origin_of(line, invoice, catalog)
             recurs = origin["kind"] != "one_off"
             yield line.plus(
                 **origin,
@@ -52,11 +52,11 @@ class Lines:
             )
 
 
-def _origin(line: Record, invoice: Record, catalog: Catalog) -> dict[str, Any]:
+def origin_of(line: Record, invoice: Record, catalog: Catalog) -> dict[str, Any]:
     """What was sold, and under which subscription."""
     parent = line.text("parent.type")
     details = (line.child(f"parent.{parent}") if parent else None) or line
-    proration = details.flag("proration")
+    proration = details.flag("proration") or line.flag("proration")
     added_by_hand = parent == "invoice_item_details" or line.text("type") == "invoiceitem"
     where = ("pricing.price_details.price", "price", "plan")
     price, price_id = line.child(*where), line.reference(*where)

@@ -1,5 +1,46 @@
 -- Amounts are for one whole billing term until the last step makes them monthly.
-WITH billed AS (
+WITH invoiced AS (
+    SELECT id, invoice_id, invoice_status, created_at, billing_reason, kind,
+        customer_id, customer_name, subscription_id, subscription_item_id, price_id, plan,
+        billing_interval, interval_count, usage_type, quantity, unit_price, currency,
+        amount, amount_excluding_tax, net_amount, discount, lasting_discount, included_tax,
+        period_start_at, period_end_at
+    FROM invoice_lines
+    WHERE kind <> 'one_off' AND invoice_status <> 'draft'
+),
+
+-- A change counts before it is invoiced. It is taken to have as much tax within it as the term it changes.
+pending AS (
+    SELECT p.*,
+        CASE WHEN t.included_tax = 0 THEN p.amount
+            ELSE round(p.amount * t.net_amount / (t.net_amount + t.included_tax), 2)
+        END AS net_amount
+    FROM pending_prorations AS p
+    LEFT JOIN (
+        SELECT subscription_id, currency, period_end_at,
+            sum(net_amount) AS net_amount, sum(included_tax) AS included_tax
+        FROM invoiced
+        WHERE invoice_status <> 'void'
+        GROUP BY subscription_id, currency, period_end_at
+    ) AS t ON t.subscription_id = p.subscription_id AND t.currency = p.currency AND t.period_end_at = p.period_end_at
+    -- It may have been invoiced between the two fetches.
+    ANTI JOIN invoiced AS l ON l.kind = 'proration' AND l.subscription_id = p.subscription_id
+        AND l.price_id = p.price_id AND l.period_start_at = p.period_start_at
+    WHERE t.subscription_id IS NOT NULL
+),
+
+lines AS (
+    SELECT * FROM invoiced
+    UNION ALL
+    SELECT id, NULL, 'pending', created_at, NULL, 'proration',
+        customer_id, NULL, subscription_id, subscription_item_id, price_id, plan,
+        billing_interval, interval_count, usage_type, quantity, unit_price, currency,
+        amount, net_amount, net_amount, 0, 0, amount - net_amount,
+        period_start_at, period_end_at
+    FROM pending
+),
+
+billed AS (
     SELECT l.id, l.invoice_id, l.invoice_status, l.created_at, l.billing_reason, l.kind,
         l.customer_id, l.customer_name, l.subscription_id, l.subscription_item_id, l.price_id, l.plan,
         l.billing_interval, l.interval_count, l.usage_type, l.quantity, l.unit_price, l.currency,
@@ -7,10 +48,9 @@ WITH billed AS (
         l.period_start_at AS start_at, l.period_end_at AS term_end_at,
         s.pause_behavior, s.billing_mode,
         l.period_start_at >= s.trial_start_at AND l.period_end_at <= s.trial_end_at AS on_trial
-    FROM invoice_lines AS l
+    FROM lines AS l
     LEFT JOIN subscriptions AS s ON s.id = l.subscription_id
-    WHERE l.kind <> 'one_off' AND l.invoice_status <> 'draft'
-        AND coalesce(s.status, '') NOT IN ('incomplete', 'incomplete_expired')
+    WHERE coalesce(s.status, '') NOT IN ('incomplete', 'incomplete_expired')
 ),
 
 recurring AS (

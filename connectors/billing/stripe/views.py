@@ -16,7 +16,7 @@ SUBSCRIPTION_PERIODS = _view(
     "MRR history, rebuilt from invoice lines: one row per stretch in which one plan of a subscription earned "
     "a steady monthly amount. MRR on day D sums the rows with start_date <= D AND (end_date IS NULL OR "
     "end_date > D). A row ends at every renewal, so its end is not churn. Trials, one-offs, metered use and "
-    "tax are out, and so is a subscription or a change that has not been invoiced yet.",
+    "tax are out, and so is a subscription that has not been invoiced yet.",
 )
 
 SETTLEMENTS = _view(

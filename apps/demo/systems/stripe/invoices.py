@@ -23,6 +23,12 @@ def add_invoices(account: Account) -> None:
             before = renewed.get(invoice.subscription.key, invoice)
             made["period_start"] = unix(at(before.day, invoice.customer))
             renewed[invoice.subscription.key] = invoice
+    for subscription, line in account.company.billing.waiting:
+        next_invoice = Invoice(
+            f"{subscription.key}/{line.end}", subscription.customer, line.end, [line], subscription
+        )
+        customer = account.get("customers", subscription.customer.number)
+        account.add("invoiceitems", build.pending_item(_line(account, next_invoice, line, billed), customer))
 
 
 def _invoice(account: Account, invoice: Invoice, lines: list[Json]) -> Json:

@@ -60,6 +60,9 @@ def fill(account):
         "2026-03-01", "2026-04-01", discounts={account.discount("forever", percent_off=10): 200}, tax=360
     )
     sub.change("2026-03-16", "2026-04-01", credit=929, charge=1394, quantity=3)
+    account.add(
+        "invoiceitems", make.pending_item(sub.proration(50, "2026-03-20", "2026-04-01"), sub.customer)
+    )
     invoice = account.invoice(*[100] * 11)
     account.pay(invoice, 1100, "2026-03-10")
     refund = account.add(
