@@ -1,0 +1,187 @@
+"""The product reads the company through its real connectors, and must find the company's true figures."""
+
+import csv
+import gzip
+import json
+from collections import Counter
+from datetime import UTC, date, datetime, time
+from fractions import Fraction
+
+import openpyxl
+import pytest
+from jsonschema import Draft202012Validator
+
+from agent.blueprints import registry
+from agent.engine.mappings import mapping
+from agent.storage import Source
+from apps.demo import truth
+from apps.demo.company.dates import month_end
+from apps.demo.company.simulation import simulate
+from apps.demo.standin import NESTED_PAGE, StripeStandIn
+from apps.demo.systems import drive
+from apps.demo.systems.stripe import stripe_account
+from connectors.billing.stripe.connector import Stripe, StripeSettings
+from connectors.core.connector import Context
+from connectors.drives.folder import Folder, FolderSettings
+from tests.memory import make_engine
+from tests.shared import shared
+
+TODAY = date(2027, 1, 1)
+
+
+@pytest.fixture(scope="module")
+def company():
+    return simulate(TODAY)
+
+
+@pytest.fixture(scope="module")
+def objects(company):
+    return stripe_account(company)
+
+
+@pytest.fixture(scope="module")
+def folder(company, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("drive")
+    for name, content in drive.files(company).items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def engine(company, objects, folder, tmp_path_factory):
+    context = Context(trusted=True)
+    views = {table: mapping(table, sql) for table, sql in drive.mappings(company, "drive").items()}
+    with StripeStandIn(objects, "rk_test_demo") as stand_in:
+        stripe = Stripe(StripeSettings(api_key=stand_in.api_key, base_url=stand_in.url), context)
+        yield make_engine(
+            tmp_path_factory.mktemp("engine"),
+            Source("stripe", stripe),
+            Source("drive", Folder(FolderSettings(path=folder, currency="USD"), context), mappings=views),
+            now=datetime.combine(TODAY, time(12), UTC),
+        )
+
+
+def rows(engine, result, *columns):
+    return [tuple(row[column].value for column in columns) for row in engine.rows(result)]
+
+
+def test_every_customers_mrr_through_stripe_is_the_true_one_at_every_month_end(company, engine):
+    columns = "customer_name", "start_date", "end_date", "mrr"
+    read = engine.query("periods", f"SELECT {', '.join(columns)} FROM stripe.subscription_periods")
+    periods = rows(engine, read, *columns)
+
+    for day in map(month_end, company.timeline.months[:-1]):
+        found = Counter()
+        for name, start, end, mrr in periods:
+            if start <= day < (end or date.max):
+                found[name] += Fraction(mrr)
+        assert dict(found) == truth.mrr(company, day), day
+
+
+@pytest.mark.parametrize("which", ["the bad March", "one with a reactivation"])
+def test_the_mrr_bridge_through_stripe_is_the_true_one(company, engine, which):
+    bridges = truth.mrr_bridges(company)
+    returns = max(month for month, bridge in bridges.items() if bridge.customers["reactivation"])
+    month = company.timeline.march if which == "the bad March" else returns
+
+    outcome = registry.get("mrr_bridge").run(engine, {"source": "stripe", "month": f"{month:%Y-%m}"})
+
+    customers = {movement: {} for movement in truth.MOVEMENTS}
+    for movement, name, amount in rows(engine, engine.result("movements"), "movement", "customer", "amount"):
+        customers[movement][name] = amount
+    assert customers == bridges[month].customers
+    assert rows(engine, engine.result("bridge"), "movement", "amount") == list(bridges[month].rows.items())
+    assert all(check.passed for check in outcome.checks)
+
+
+def test_billings_through_stripe_are_the_true_ones(company, engine):
+    billed = engine.query(
+        "billed",
+        "SELECT CAST(date_trunc('month', issue_date) AS DATE) AS month, sum(total) AS total "
+        "FROM stripe.invoices WHERE status NOT IN ('draft', 'void') GROUP BY month",
+    )
+
+    assert dict(rows(engine, billed, "month", "total")) == truth.billings(company)
+
+
+@pytest.mark.parametrize(
+    ("by", "start", "end"),
+    [("account", date(2024, 1, 1), date(2026, 12, 31)), ("department", date(2026, 7, 1), date(2026, 9, 30))],
+)
+def test_budget_against_actual_through_the_files_is_the_true_one(company, engine, by, start, end):
+    outcome = registry.get("budget_vs_actual").run(
+        engine, {"source": "drive", "start": start, "end": end, "by": by}
+    )
+
+    found = rows(engine, engine.result("variance"), "key", "budget", "actual", "variance")
+    assert {key: truth.Variance(*amounts) for key, *amounts in found} == truth.budget_against_actual(
+        company, start, end, by
+    )
+    assert all(check.passed for check in outcome.checks)
+    assert not engine.result("variance").warnings
+    assert ("Recruiting fees" in [key for key, budget, *_ in found if not budget]) == (by == "account")
+
+
+def ledger_export(folder):
+    lines = (folder / "General ledger.csv").read_text(encoding="utf-8").splitlines()
+    return list(csv.DictReader(lines[lines.index("") + 1 :]))
+
+
+def test_each_journal_in_the_ledger_export_balances(company, folder):
+    journals = Counter()
+    for line in ledger_export(folder):
+        journals[line["Journal"]] += Fraction(line["Debit"]) - Fraction(line["Credit"])
+
+    assert list(journals.values()) == [0] * len(company.ledger)
+
+
+def test_the_ledger_agrees_with_stripe(objects, folder):
+    ledger = Counter()
+    for line in ledger_export(folder):
+        ledger[line["Account"]] += 100 * (Fraction(line["Debit"]) - Fraction(line["Credit"]))
+    balance = sum(movement["net"] for movement in objects["balance_transactions"])
+    in_transit = sum(payout["amount"] for payout in objects["payouts"] if payout["status"] == "in_transit")
+    owed = sum(invoice["amount_remaining"] for invoice in objects["invoices"] if invoice["status"] == "open")
+
+    assert ledger["Stripe balance"] == balance + in_transit
+    assert ledger["Accounts receivable"] == owed + sum(
+        customer["balance"] for customer in objects["customers"]
+    )
+
+
+def test_both_files_say_that_they_are_fictional(folder):
+    assert "Fictional data" in (folder / "General ledger.csv").read_text(encoding="utf-8")[:200]
+    assert all(
+        "Fictional data" in sheet["A3"].value for sheet in openpyxl.load_workbook(folder / "Budget.xlsx")
+    )
+
+
+def test_the_stripe_account_has_the_cases_that_trip_a_careless_reader(objects):
+    invoices = objects["invoices"]
+    coupons = {coupon["id"]: coupon["duration"] for coupon in objects["coupons"]}
+
+    assert {invoice["status"] for invoice in invoices} == {"draft", "open", "paid", "uncollectible", "void"}
+    assert {"active", "canceled", "past_due"} <= {each["status"] for each in objects["subscriptions"]}
+    assert any(each["trial_end"] for each in objects["subscriptions"])
+    assert any(len(invoice["lines"]["data"]) > NESTED_PAGE for invoice in invoices)
+    assert objects["invoiceitems"]
+    assert any(invoice["total"] < 0 for invoice in invoices)
+    assert {bool(invoice["total_taxes"]) for invoice in invoices} == {True, False}
+    assert {coupons[each["source"]["coupon"]] for each in objects["discounts"]} == {
+        "once",
+        "repeating",
+        "forever",
+    }
+    assert {note["type"] for note in objects["credit_notes"]} == {"pre_payment", "post_payment"}
+    assert {charge["status"] for charge in objects["charges"]} == {"succeeded", "failed"}
+
+
+def test_the_stripe_objects_fit_stripes_schema(objects):
+    contract = json.loads(gzip.decompress(shared("vendors/stripe/sdk-derived.openapi.json.gz").read_bytes()))
+
+    for name in objects.keys() - {"discounts"}:
+        schema = contract["paths"][f"/v1/{name}"]["get"]["responses"]["200"]["content"]["application/json"][
+            "schema"
+        ]
+        page = {"object": "list", "url": f"/v1/{name}", "has_more": False, "data": objects[name][-40:]}
+        Draft202012Validator(schema | {"components": contract["components"]}).validate(page)
