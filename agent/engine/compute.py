@@ -1,37 +1,44 @@
 """Runs a plan under its guards, and gathers what must be said about each column."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from agent.engine.guards import absence, currency, totals
 from agent.engine.plan import Plan
+from agent.engine.pushdown import Finder
 from agent.engine.records import Fetch, Result
 from agent.engine.results import stored_fields
 from agent.engine.session import Session
 from agent.engine.sql.expressions import Expr, Field
-from agent.engine.sql.stages import Origin, Scan, Stage, beneath
+from agent.engine.sql.stages import Scan, Stage, Where, beneath
 from agent.errors import Refused
-from connectors.core.filters import Filter
 
 MAX_LISTED = 1000
+_CONVERTED = (
+    "Converted by a rate in the SQL. Nothing checks which way round the rate is, or which currency results."
+)
 
 
 def compute(
-    session: Session,
-    plan: Plan,
-    fetches: Mapping[str, Sequence[Fetch]],
-    filters: Mapping[Scan, Sequence[Filter]],
+    session: Session, plan: Plan, fetches: Mapping[str, Sequence[Fetch]], zone: ZoneInfo, *, vouched: bool
 ) -> dict[str, tuple[str, ...]]:
-    """Build the plan's stages, and return each column's warnings. `filters` are those to check for data."""
+    """Build the plan's stages, and return each column's warnings.
+
+    `vouched` says that the SQL is a blueprint's, which knows what an empty answer means and says so itself.
+    """
     used = plan.needs(stored_fields(plan))
+    own = [node for stage in plan.own_stages for value in stage.expressions() for node in value.walk()]
+    named = {node.value.lower() for node in own if isinstance(node.value, str)}
+    filtered = {stage.input: stage.test for stage in plan.stages if isinstance(stage, Where)}
     checks = {}
     for stage in plan.stages:
-        offered = [*stage.guards, *currency.guards(stage), *totals.guards(stage)]
+        offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *totals.guards(stage, named)]
         checks[stage] = [guard for guard in offered if guard.about is None or guard.about in used]
-    for scan, asked in filters.items():
-        if isinstance(scan.origin, Origin):
-            narrowed = bool(fetches[scan.origin.name][-1].filters)
-            checks[scan] += absence.guards(scan, scan.origin.name, asked, narrowed=narrowed)
+    finder = Finder(lambda value, _: look_ahead(session, plan, value, None), zone)
+    for stage in () if vouched else plan.own_stages:
+        checks[stage] += absence.guards(stage, finder.bounds_of, fetches)
     wanted = plan.needs(
         [*used, *(field for found in checks.values() for guard in found for field in guard.reads)]
     )
@@ -48,7 +55,8 @@ def compute(
 
     def bearing_on(output: Field) -> tuple[str, ...]:
         needs = plan.needs([output]) if warnings else set()
-        return tuple(dict.fromkeys(text for field, text in warnings if field is None or field in needs))
+        found = [text for field, text in warnings if field is None or field in needs]
+        return tuple(dict.fromkeys([*found, *[_CONVERTED] * output.traits.converted]))
 
     return {name: bearing_on(field) for name, field in plan.columns.items()}
 
@@ -56,7 +64,9 @@ def compute(
 def look_ahead(session: Session, plan: Plan, value: Expr, stage: Stage | None) -> list[Any] | None:
     """The values of a constant, or of a subquery over earlier results, before anything is fetched."""
     if stage is None:
-        return [found for (found,) in session.rows(f"SELECT {value.sql}")]
+        with suppress(Refused):  # The query itself will say what is wrong, if anything is.
+            return [found for (found,) in session.rows(f"SELECT {value.sql}")]
+        return None
     stages = beneath(stage)
     if any(isinstance(one, Scan) and not isinstance(one.origin, Result) for one in stages):
         return None

@@ -16,7 +16,7 @@ def contributors(stage: Group | Window, field: Field | None, rows: str) -> tuple
     """The input field that `field` was taken from, and a SELECT of the ids of the rows that gave it."""
     if isinstance(stage, Window):
         assert field
-        return stage.calls[field].value, _in_window(stage, field, rows)
+        return _followed(stage.calls[field]), _in_window(stage, field, rows)
     call = stage.calls[field] if field in stage.calls else Call("key", field and stage.keys[field])
     keys, ids = list(stage.keys.values()), stage.input.ids
     same = _same(keys, list(stage.keys))
@@ -30,7 +30,7 @@ def contributors(stage: Group | Window, field: Field | None, rows: str) -> tuple
         place = f"row_number() {Over(tuple(keys), call.order).sql(ids)}"
         picked = "1" if call.function == "first" else f"count(*) {Over(tuple(keys)).sql()}"
         select += f" QUALIFY {place} = {picked}"
-    return call.value, select
+    return _followed(call), select
 
 
 def _in_window(stage: Window, field: Field, rows: str) -> str:
@@ -59,6 +59,10 @@ def _in_window(stage: Window, field: Field, rows: str) -> str:
         f"WITH placed AS ({placed}) "
         f"SELECT {names(ids)} FROM placed SEMI JOIN ({frames}) ON {within} WHERE {_counted(call)}"
     )
+
+
+def _followed(call: Call) -> Field | None:
+    return None if call.of_rows else call.value
 
 
 def _counted(call: Call) -> str:

@@ -86,13 +86,11 @@ class Engine:
         plan = compile(sql, catalog, given, self.now)
         earlier = [result.data for result in catalog.results.values()]
 
-        filters = self._filters(plan, earlier)
-        fetches = self._fetch(filters)
+        fetches = self._fetch(self._filters(plan, earlier))
         evidence = [fetch.evidence for found in fetches.values() for fetch in found]
-        # A blueprint knows what an empty answer means, and says so in its own words.
         vouched = made_by not in (BY_MODEL, BY_PERSON)
         with Session(self.files, [*earlier, *evidence], self.time_zone.key) as session:
-            warnings = compute(session, plan, fetches, {} if vouched else filters)
+            warnings = compute(session, plan, fetches, self.time_zone, vouched=vouched)
             path, count = results.write(session, plan)
             data = self.files.put(path)
 
@@ -102,9 +100,7 @@ class Engine:
             name=name.lower(),
             purpose=purpose,
             made_by=made_by,
-            columns=tuple(
-                results.describe(n, f, warnings[n], vouched=vouched) for n, f in plan.columns.items()
-            ),
+            columns=results.describe(plan, warnings, vouched=vouched),
             row_count=count,
             ordered=_ordered(plan.last),
             sources=tuple(sorted(sources.union(*(result.sources for result in catalog.results.values())))),
@@ -113,7 +109,7 @@ class Engine:
                 sql,
                 self.time_zone.key,
                 self.now,
-                {key: Parameter.of(value) for key, value in given.items()},
+                {key: Parameter.of(value) for key, value in (parameters or {}).items()},
                 catalog.tables,
                 catalog.views,
                 fetches,

@@ -7,6 +7,7 @@ join keys and sort keys choose rows, and are not followed.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from zoneinfo import ZoneInfo
 
 from agent.engine.catalog import FrozenCatalog
 from agent.engine.contributors import contributors, of_rows
@@ -68,6 +69,7 @@ class Lineage:
         if result.id not in self._plans:
             recipe = result.recipe
             given = {name: parameter.value for name, parameter in recipe.parameters.items()}
+            given.setdefault("today", recipe.now.astimezone(ZoneInfo(recipe.time_zone)).date())
             plan = compile(recipe.sql, FrozenCatalog(recipe, self._results), given, recipe.now)
             wanted = plan.needs([*stored_fields(plan), *(label for s in plan.stages for label in s.labels)])
             codes = [code for field in wanted if (code := field.traits.currency)]
@@ -166,15 +168,15 @@ class Lineage:
 def leaves(value: Expr, path: Path = (), *, whole: bool = True) -> Iterator[tuple[Expr, Path]]:
     """The fields that a value is made of, each with the conditions under which it is used.
 
-    A constant that stands for the whole value, like the 1 of `CASE WHEN late THEN 1 END`, is a leaf too:
-    it counts its row.
+    A constant that stands for a whole value or branch, like the 1 of `CASE WHEN late THEN 1 END`, is a
+    leaf too: it counts its row.
     """
     if value.field or (value.op == "literal" and whole and value.value):
         yield value, path
     elif value.stage:
         yield from leaves(value.args[0], path) if value.args else ()
     else:
-        chooses = value.op in ("case", "widen")
+        whole = value.op in ("case", "coalesce") or (whole and value.op == "widen")
         for part, reached, gives in parts(value):
             if gives:
-                yield from leaves(part, (*path, *reached), whole=whole and chooses)
+                yield from leaves(part, (*path, *reached), whole=whole)

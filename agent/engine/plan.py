@@ -1,6 +1,6 @@
 """A query compiled into stages, with its views expanded and its clock bound."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -8,10 +8,11 @@ from functools import cached_property
 from agent.engine.catalog import Catalog
 from agent.engine.sql.dialect import parse
 from agent.engine.sql.expressions import Field
-from agent.engine.sql.rows import Relation, union
+from agent.engine.sql.rows import Relation, numbered_apart, union
 from agent.engine.sql.scans import scan_result, scan_table
 from agent.engine.sql.select import Compiler
 from agent.engine.sql.stages import Origin, Scan, Sort, Stage, beneath
+from agent.engine.sql.types import INTERVAL
 from agent.engine.sql.views import conform
 from agent.errors import Refused
 from connectors.core.tables import Table, Value, View
@@ -25,6 +26,7 @@ class Plan:
     """Its id is each row's number in the result."""
     columns: dict[str, Field]
     view_warnings: tuple[str, ...]
+    views: Sequence[Stage]
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -33,6 +35,12 @@ class Plan:
     @cached_property
     def scans(self) -> list[Scan]:
         return [stage for stage in self.stages if isinstance(stage, Scan)]
+
+    @cached_property
+    def own_stages(self) -> list[Stage]:
+        """Those that the query's author wrote, and not the author of a view."""
+        borrowed = {stage for view in self.views for stage in beneath(view)}
+        return [stage for stage in self.stages if stage not in borrowed]
 
     def needs(self, outputs: Iterable[Field]) -> set[Field]:
         """Every field that it takes to compute these."""
@@ -48,7 +56,14 @@ def compile(sql: str, catalog: Catalog, parameters: Mapping[str, Value], now: da
     try:
         relation = tables.compiler(()).query(parse(sql))
         last = relation.stage if isinstance(relation.stage, Sort) else Sort(relation.stage, ())
-        plan = Plan(last, _unique(relation), tuple(dict.fromkeys(tables.warnings)))
+        plan = Plan(
+            last,
+            dict(numbered_apart(relation.columns)),
+            tuple(dict.fromkeys(tables.warnings)),
+            [view.stage for view in tables.views.values()],
+        )
+        if spans := [name for name, output in plan.columns.items() if output.traits.type == INTERVAL]:
+            raise Refused(f"{spans[0]} is an interval, which is not kept. Use date_diff('day', from, to).")
         if len(plan.stages) <= MAX_STAGES and all(stage.fields for stage in plan.stages):
             return plan
     except RecursionError:
@@ -62,7 +77,7 @@ class _Tables:
     parameters: Mapping[str, Value]
     now: datetime
     warnings: list[str] = field(default_factory=list)
-    _views: dict[tuple[str, str], Relation] = field(default_factory=dict)
+    views: dict[tuple[str, str], Relation] = field(default_factory=dict)
 
     def compiler(self, within: tuple[tuple[str, str], ...]) -> Compiler:
         """`within` are the views being expanded, the outermost first."""
@@ -77,9 +92,9 @@ class _Tables:
             return scan_table(Origin(key[0], table))
         if key in within:
             raise Refused(f"{'.'.join(key)} is made from itself.")
-        if key not in self._views:
-            self._views[key] = self._expand(table, ".".join(key), (*within, key))
-        return union([self._views[key]])
+        if key not in self.views:
+            self.views[key] = self._expand(table, ".".join(key), (*within, key))
+        return union([self.views[key]])
 
     def _expand(self, view: View, title: str, within: tuple[tuple[str, str], ...]) -> Relation:
         self.warnings += view.warnings
@@ -88,12 +103,3 @@ class _Tables:
         except Refused as error:
             raise Refused(f"In the SQL of {title}: {error}") from None
         return conform(relation, view, title)
-
-
-def _unique(relation: Relation) -> dict[str, Field]:
-    columns: dict[str, Field] = {}
-    for name, output in relation.columns:
-        taken = {other.lower() for other in columns}
-        titles = (name if n == 1 else f"{name}_{n}" for n in range(1, len(taken) + 2))
-        columns[next(title for title in titles if title.lower() not in taken)] = output
-    return columns

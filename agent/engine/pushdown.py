@@ -26,7 +26,7 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 @dataclass(frozen=True)
-class _Bound:
+class Bound:
     field: Field
     op: Operator
     values: tuple[Any, ...]
@@ -35,9 +35,9 @@ class _Bound:
 def find_filters(
     plan: Plan, evaluate: Evaluate, zone: ZoneInfo, scans: Sequence[Scan]
 ) -> dict[Scan, tuple[Filter, ...]]:
-    finder = _Finder(evaluate, zone)
+    finder = Finder(evaluate, zone)
     # What each reader of a stage asks of it. The stage must serve them all.
-    asked: dict[Stage, list[list[_Bound]]] = {plan.last: [[]]}
+    asked: dict[Stage, list[list[Bound]]] = {plan.last: [[]]}
     found = {}
     for stage in reversed(plan.stages):
         bounds = _loosest(asked[stage])
@@ -59,7 +59,7 @@ def loosest(requests: Sequence[Sequence[Filter]]) -> tuple[Filter, ...]:
     return tuple(one for one in candidates if all(covers([one], request) for request in requests))
 
 
-def _loosest(requests: list[list[_Bound]]) -> list[_Bound]:
+def _loosest(requests: list[list[Bound]]) -> list[Bound]:
     if len(requests) == 1:
         return requests[0]
     bounds = {_filter(bound, bound.field.name): bound for request in requests for bound in request}
@@ -68,20 +68,20 @@ def _loosest(requests: list[list[_Bound]]) -> list[_Bound]:
     ]
 
 
-def _filter(bound: _Bound, column: str) -> Filter:
+def _filter(bound: Bound, column: str) -> Filter:
     return Filter.of(column, bound.op, types.to_column(bound.field.traits.type)[0], *bound.values)
 
 
 @dataclass
-class _Finder:
+class Finder:
     evaluate: Evaluate
     zone: ZoneInfo
 
-    def down(self, stage: Stage, bounds: list[_Bound]) -> Iterator[tuple[Stage, list[_Bound]]]:
+    def down(self, stage: Stage, bounds: list[Bound]) -> Iterator[tuple[Stage, list[Bound]]]:
         """What may be asked of a stage's inputs. A window or a LIMIT reads other rows, so passes none."""
         match stage:
             case Where():
-                yield stage.input, bounds + self._of(stage.test)
+                yield stage.input, bounds + self.bounds_of(stage.test)
             case Compute():
                 yield stage.input, bounds + self._through(stage.values, bounds)
             case Series():
@@ -94,19 +94,19 @@ class _Finder:
             case Join():
                 # No NULL passes a bound from above, so it drops what an outer join pads. A bound in ON
                 # decides only the matches, and must not thin a side whose rows are all kept.
-                on = self._of(stage.test)
+                on = self.bounds_of(stage.test)
                 yield stage.left, bounds + (on if stage.kind in ("INNER", "SEMI", "RIGHT") else [])
                 above = bounds if stage.kind in ("INNER", "LEFT", "RIGHT", "FULL") else []
                 yield stage.right, above + (on if stage.kind not in ("RIGHT", "FULL") else [])
 
-    def _through(self, values: dict[Field, Expr], bounds: list[_Bound]) -> list[_Bound]:
+    def _through(self, values: dict[Field, Expr], bounds: list[Bound]) -> list[Bound]:
         return [
             new for b in bounds if b.field in values for new in self._bounds(values[b.field], b.op, b.values)
         ]
 
-    def _of(self, test: Expr) -> list[_Bound]:
+    def bounds_of(self, test: Expr) -> list[Bound]:
         if test.op == "and":
-            return [bound for part in test.args for bound in self._of(part)]
+            return [bound for part in test.args for bound in self.bounds_of(part)]
         if test.op not in ("=", "in", "in subquery", *MIRRORED):
             return []
         op, (subject, *others) = test.op, test.args
@@ -139,9 +139,9 @@ class _Finder:
             )
         return None
 
-    def _bounds(self, subject: Expr, op: Operator, values: tuple[Any, ...]) -> list[_Bound]:
+    def _bounds(self, subject: Expr, op: Operator, values: tuple[Any, ...]) -> list[Bound]:
         if subject.field:
-            return [_Bound(subject.field, op, values)]
+            return [Bound(subject.field, op, values)]
         inner = subject.args[-1] if subject.args else subject
         if subject.op == "widen" and subject.numeric and inner.numeric:
             return self._bounds(inner, op, values)

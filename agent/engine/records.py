@@ -58,6 +58,13 @@ class ResultColumn:
     precision: Precision = Precision.EXACT
     warnings: tuple[str, ...] = ()
     """Those of the result's warnings that bear on this column."""
+    grains: tuple[int, ...] = ()
+    """Which of the file's `grain_N` columns tell the records that each added term came from, so that a
+    later sum can tell if a join has repeated one."""
+    by_currency: bool = False
+    """Whether it is a currency's code, or was chosen by one."""
+    converted: bool = False
+    """Whether it is money that went through an exchange rate, into a currency that is not known."""
     from_evidence: bool = True
     """False if the value is made of constants alone, and so cannot be a figure."""
     constants: tuple[Decimal, ...] = ()

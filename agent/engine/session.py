@@ -117,6 +117,8 @@ class Session:
             yield
         except duckdb.Error as error:
             raise Refused(_explain(error)) from None
+        except OverflowError:
+            raise Refused("A date lies outside the years 1 to 9999. Use NULL for no date.") from None
         finally:
             timer.cancel()
 

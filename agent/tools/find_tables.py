@@ -33,7 +33,8 @@ def find_tables(arguments: FindTables, run: Run) -> Report:
         head = f"{len(found):,} of {counted(len(tables), 'table')} match. The best {len(shown)}:"
     else:
         missed = "No name or description matches. " if arguments.query.strip() else ""
-        head = f"{missed}The first {len(shown)} of {counted(len(tables), 'table')}:"
+        more = " (name a `source` to list its own)" * (len(shown) < len(tables) and not arguments.source)
+        head = f"{missed}The first {len(shown)} of {counted(len(tables), 'table')}{more}:"
     lines = [f"{name}: {one_line(tables[name], 140)}" for name in shown]
     failures = list(catalogue.failures.items())[:_MOST_FAILURES]
     lines += [f"{source} cannot be read: {one_line(cause, 200)}" for source, cause in failures]

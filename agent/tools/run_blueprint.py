@@ -1,5 +1,6 @@
 """Runs a blueprint, for the model or for a run that has none."""
 
+from itertools import chain, repeat
 from typing import Literal, get_args, get_origin
 
 from pydantic import ConfigDict
@@ -9,11 +10,12 @@ from agent.blueprints import registry
 from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.context.quoting import clipped, counted, data
 from agent.engine.engine import Engine
-from agent.tools.preview import cell_text, preview
+from agent.tools.preview import ROWS, cell_text, preview
 from agent.tools.tool import Arguments, Report, Run, Tool
 
-# The first result is the main one. The others are detail, which the model can query.
-_DETAIL_ROWS = 4
+# The results come in order of importance. The model can query what it is not shown.
+_ROWS_SHOWN = (ROWS, 10)
+_DETAIL_ROWS = 3
 
 
 class RunBlueprint(Arguments):
@@ -29,8 +31,8 @@ def run_blueprint(arguments: RunBlueprint, run: Run) -> Report:
 
 
 def report(arguments: RunBlueprint, outcome: Outcome, engine: Engine) -> Report:
-    main, *detail = outcome.results
-    parts = [preview(engine, main), *(preview(engine, result, _DETAIL_ROWS) for result in detail)]
+    limits = chain(_ROWS_SHOWN, repeat(_DETAIL_ROWS))
+    parts = [preview(engine, result, rows) for result, rows in zip(outcome.results, limits, strict=False)]
     summary = f"Ran {registry.get(arguments.name).title}"
     if outcome.checks:
         parts.append(f"Checks:\n{data(*(_check(check, engine) for check in outcome.checks))}")

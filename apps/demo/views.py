@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -36,8 +35,6 @@ def ask_suggestion(request: MemberRequest) -> HttpResponse:
         return redirect("ask")
     if runs.model_configured():
         return redirect(runs.ask(request.member, chosen.question))
-    with transaction.atomic():
-        run = runs.ask_blueprint(request.member, chosen.blueprint, chosen.parameters)
-        run.question = chosen.question
-        run.save(update_fields=["question"])
-    return redirect(run)
+    return redirect(
+        runs.ask_blueprint(request.member, chosen.blueprint, chosen.parameters, question=chosen.question)
+    )

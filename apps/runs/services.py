@@ -39,14 +39,16 @@ def ask(member: Member, question: str, *, queue: bool = True) -> Run:
     return _start(member, queue, question=question)
 
 
-def ask_blueprint(member: Member, name: str, parameters: Mapping[str, str], *, queue: bool = True) -> Run:
+def ask_blueprint(
+    member: Member, name: str, parameters: Mapping[str, str], *, question: str = "", queue: bool = True
+) -> Run:
     """Run one blueprint, with no model."""
     blueprint = blueprints.get(name)
     for key, text in parameters.items():
         _check_text(f"The parameter {key}", text)
     blueprint.parse(parameters)
     given = ", ".join(f"{key} {text}" for key, text in parameters.items())
-    question = f"{blueprint.title}: {given}" if given else blueprint.title
+    question = question or f"{blueprint.title}: {given}"
     return _start(member, queue, question=question, blueprint=name, parameters=dict(parameters))
 
 

@@ -1,4 +1,8 @@
+from collections.abc import Mapping
+from typing import Any
+
 from django import forms
+from pydantic import BaseModel
 
 from apps.site.schema_form import SchemaForm
 from connectors.core.standard import STANDARD_TABLES
@@ -11,6 +15,28 @@ class SourceForm(SchemaForm):
         max_length=63,
         help_text="What SQL calls it: lower-case letters, digits and underscores, as in stripe_eu.",
     )
+
+
+class SettingsForm(SchemaForm):
+    """Changes how a source is read, but never where from: its key and its trust were given for that place."""
+
+    FIXED = ("path", "base_url")
+
+    def __init__(self, model: type[BaseModel], saved: Mapping[str, str], *args: Any) -> None:
+        super().__init__(model, *args)
+        self.kept = {name: text for name, text in saved.items() if name in self.FIXED}
+        for name, field in list(self.fields.items()):
+            if name in self.FIXED:
+                del self.fields[name]
+            elif not isinstance(field.widget, forms.PasswordInput):
+                field.initial = saved.get(name, field.initial)
+            elif name in saved:
+                self.kept[name] = saved[name]
+                field.required, field.help_text = False, "Leave it empty to keep the one that is stored."
+
+    @property
+    def given(self) -> dict[str, str]:
+        return self.kept | super().given
 
 
 class MappingForm(forms.Form):

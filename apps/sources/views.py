@@ -12,9 +12,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest, may_manage_sources, may_upload
 from apps.sources import services
-from apps.sources.forms import MappingForm, SourceForm
+from apps.sources.forms import MappingForm, SettingsForm, SourceForm
 from apps.sources.listing import listed
 from apps.sources.models import Source
+from apps.sources.sealing import unseal
 from connectors import registry
 from connectors.core.errors import SourceError
 from connectors.core.standard import STANDARD_TABLES
@@ -110,6 +111,26 @@ def mapping(request: MemberRequest, source_id: UUID) -> HttpResponse:
     return _render(
         request, "sources/mapping.html", source=found, form=form, standards=STANDARD_TABLES.values()
     )
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def change(request: MemberRequest, source_id: UUID) -> HttpResponse:
+    found = _source_or_404(request, source_id)
+    _require_manager(request)
+    try:
+        saved = unseal(found.sealed_settings)
+    except (Refused, SourceError) as refusal:
+        raise PermissionDenied(str(refusal)) from None
+    form = SettingsForm(registry.get(found.connector).settings_type, saved, request.POST or None)
+    if form.is_valid():
+        try:
+            services.change_settings(found, form.given)
+        except (Refused, SourceError) as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, f"Saved the settings of {found.name}.")
+            return redirect("source", found.id)
+    return _render(request, "sources/settings.html", source=found, form=form)
 
 
 def _sources_page(request: MemberRequest, refusals: Sequence[str] = ()) -> HttpResponse:

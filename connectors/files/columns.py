@@ -98,9 +98,7 @@ def decide(draft: Draft, conventions: Conventions) -> None:
         draft.keep_as_text()
     lost = [v is None and kind >= Kind.FAULT for v, kind in zip(draft.values, cells.kinds, strict=True)]
     if any(lost):
-        draft.warn(
-            f"has no readable value at {draft.name(lost)}. Such cells are NULL, so totals leave them out."
-        )
+        draft.warn(f"has no readable value at {draft.name(lost)}. Such cells are read as blank.")
 
 
 def _nothing(draft: Draft, conventions: Conventions) -> None:

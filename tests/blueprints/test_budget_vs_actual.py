@@ -53,6 +53,8 @@ def test_a_variance_is_positive_when_it_is_good_for_profit(tmp_path):
     }
     assert shown.text.startswith("Profit was favourable to budget by $25.00")
     assert "Income was under budget by $150.00, and costs were under budget by $175.00." in shown.text
+    assert "shortfall was in Sales" in shown.text
+    assert "overspend was in Travel, over budget by $25.00" in shown.text
     assert all(check.passed for check in shown.checks)
     with engine.trace(engine.result("variance"), 1, "variance") as trace:
         assert {record.record for record in trace.records()} == {"budget_lines.csv:2", "ledger.csv:2"}
@@ -78,6 +80,31 @@ def test_months_with_only_a_budget_or_only_actuals_fail_a_check(tmp_path):
     assert "$510.00" in shown.notices[1]
 
 
+def test_income_that_the_ledger_holds_as_a_debit_is_pointed_out(tmp_path):
+    shown = answer(
+        books(tmp_path, ledger="2024-01-06,Fees,income,Shop,800,USD\n"), "budget_vs_actual", **JANUARY
+    )
+
+    assert "total for income is below zero" in shown.text
+
+
+def test_a_sheet_of_months_can_be_mapped_before_all_are_filled_in(tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "ledger.csv").write_text(LEDGER)
+    (tmp_path / "files" / "plan.csv").write_text("Account,Jan,Feb\nWages,600,\nRent,100.50,\n")
+    budget = """
+        SELECT strptime('2024 ' || month, '%Y %b') AS start_date, start_date + INTERVAL 1 MONTH AS end_date,
+               account, 'expense' AS account_type, amount, 'usd' AS currency
+        FROM (UNPIVOT books.plan ON COLUMNS(* EXCLUDE (account)) INTO NAME month VALUE amount)"""
+    engine = make_engine(
+        tmp_path, folder("books", tmp_path / "files", ledger_lines="FROM ledger", budget_lines=budget)
+    )
+
+    answer(engine, "budget_vs_actual", **JANUARY)
+
+    assert by_key(engine, "variance")["Rent"] == (Decimal("100.5"), 0, Decimal("100.5"))
+
+
 def test_one_version_of_a_budget_can_be_chosen(tmp_path):
     engine = books(tmp_path, budget="2024-01-01,2024-02-01,Wages,expense,Shop,5,USD,draft 2\n")
 
@@ -97,6 +124,7 @@ def test_one_version_of_a_budget_can_be_chosen(tmp_path):
         ({}, {"end": "20240131"}, "such as 2024-03-31"),
         ({}, {"by": "colour"}, "'account' or 'department'"),
         ({"budget": "2024-01-01,2024-02-01,Wages,expense,Shop,5,USD,draft\n"}, {}, "versions.*board, draft"),
+        ({"budget": "2024-01-01,2024-02-01,Fees,income,Shop,2000,USD,board\n"}, {}, "wrong way round"),
         ({"ledger": "2024-01-09,Wages,expense,Shop,5,EUR\n"}, {}, r"several currencies \(EUR, USD\)"),
         ({"ledger": "2024-01-09,Wages,cost,Shop,5,USD\n"}, {}, "account_type must be one of.*it is cost"),
     ],

@@ -29,10 +29,10 @@ fleeting,2024-03-02,2024-03-20,999,USD
 """
 
 
-def company(tmp_path, lines, **options):
+def company(tmp_path, lines, sql="SELECT * FROM saas.subs", **options):
     (tmp_path / "files").mkdir(exist_ok=True)
     (tmp_path / "files" / "subs.csv").write_text(HEADING + lines)
-    saas = folder("saas", tmp_path / "files", subscription_periods="SELECT * FROM saas.subs")
+    saas = folder("saas", tmp_path / "files", subscription_periods=sql)
     return make_engine(tmp_path, saas, **options)
 
 
@@ -120,6 +120,23 @@ def test_a_blank_amount_stays_on_the_figures(tmp_path):
     )
 
     assert "blank" in shown.figures[0].warnings[0]
+
+
+def test_a_mapping_whose_join_repeats_a_subscription_is_warned_of(tmp_path):
+    engine = company(tmp_path, MOVES, "SELECT subs.* FROM saas.subs, range(2)")
+
+    shown = answer(engine, "mrr_bridge", source="saas", month="2024-03")
+
+    assert "repeats the same record" in shown.figures[0].warnings[0]
+
+
+def test_the_year_9999_stands_for_no_end(tmp_path):
+    sql = "SELECT * REPLACE (end_date + 1 AS end_date) FROM saas.subs"
+    engine = company(tmp_path, "lasting,2024-01-01,9999-12-31,70,USD\n", sql)
+
+    answer(engine, "mrr_bridge", source="saas", month="2024-03")
+
+    assert by_key(engine, "bridge")["closing"] == 70
 
 
 def test_a_mapping_that_lacks_a_column_is_refused_by_name(tmp_path):

@@ -114,4 +114,12 @@ QUERIES = [
     "UNPIVOT s.customers ON q1, q2 INTO NAME quarter VALUE plan",
     "SELECT * EXCLUDE (made, day) REPLACE (amount + 1 AS amount) FROM s.invoices",
     "FROM s.customers",
+    "SELECT id, -seats AS seats FROM s.invoices ORDER BY (seats), id FETCH FIRST 4 ROWS ONLY",
+    "SELECT id, last_value(status) OVER (ORDER BY status) AS last, first_value(day) OVER (ORDER BY day RANGE BETWEEN INTERVAL 9 DAY PRECEDING AND CURRENT ROW) AS since FROM s.invoices",
+    "SELECT unnest(generate_series(DATE '2024-01-01', DATE '2024-03-01', '1 month'))::DATE AS month",
+    "UNPIVOT s.customers ON COLUMNS(* EXCLUDE (customer, region))",
+    "UNPIVOT s.customers ON COLUMNS('^q') INTO NAME quarter VALUE plan",
+    "WITH j AS (SELECT * FROM s.invoices i JOIN s.customers c ON i.customer = c.customer) SELECT customer, sum(amount) AS v FROM j GROUP BY 1",
+    "SELECT id FROM s.invoices WHERE EXISTS (SELECT 1 FROM s.payments WHERE invoice = id LIMIT 1) AND day < 'infinity'::DATE",
+    "SELECT extract(dow FROM day) AS a, extract(isodow FROM day) AS b, extract(doy FROM day) AS c, md5(id) AS d, TRY_CAST(seats * 30 AS DECIMAL(4, 2)) AS e FROM s.invoices",
 ]

@@ -15,13 +15,19 @@ INVOICES = table(
     "d USD - 1 open 2024-03-03T10:00 2024-03-03",
 )
 PAYMENTS = table(
-    "payments", "invoice:text currency:text paid:money2", "a USD 60", "a USD 40", "b USD 110", "- USD 5"
+    "payments",
+    "invoice:text currency:text paid:money2 fee:decimal2",
+    "a USD 60 0",
+    "a USD 40 0",
+    "b USD 110 0.02",
+    "- USD 5 0",
 )
+RATES = table("fx", "code:text multiplier:decimal2", "USD 1", "EUR 1.10")
 
 
 @pytest.fixture
 def engine(tmp_path):
-    return make_engine(tmp_path, source(INVOICES, PAYMENTS, pushdown=False))
+    return make_engine(tmp_path, source(INVOICES, PAYMENTS, RATES, pushdown=False))
 
 
 @pytest.mark.parametrize(
@@ -43,6 +49,9 @@ def engine(tmp_path):
         "SELECT id FROM s.invoices JOIN s.payments ON invoice = id AND paid > amount",
         "SELECT amount - lag(amount) OVER (ORDER BY day) FROM s.invoices WHERE status = 'paid'",
         "SELECT sum(amount) FROM held",
+        "SELECT sum(amount * loss_rate) FROM (SELECT amount, rate AS loss_rate FROM s.invoices)",
+        "SELECT sum(amount * (SELECT 0.03 AS rate)) FROM s.invoices",
+        "SELECT id FROM s.invoices WHERE id = 'b' AND amount IN (SELECT paid - 10 FROM s.payments)",
     ],
 )
 def test_amounts_in_different_currencies_are_never_combined(engine, sql):
@@ -80,6 +89,7 @@ def test_an_amount_keeps_its_own_currency(engine, sql, expected):
         "made > '2024-03-31'",
         "made BETWEEN '2024-03-01' AND '2024-03-31'",
         "last_day(day) >= made",
+        "made AT TIME ZONE 'Europe/Paris' <= DATE '2024-03-31'",
     ],
 )
 def test_a_comparison_that_would_cut_a_day_at_midnight_is_refused(engine, test):
@@ -104,10 +114,25 @@ def test_not_in_over_a_null_is_refused(engine, members):
         ),
         ("SELECT count(*) AS x FROM s.invoices WHERE status = 'Paid'", "'Paid' occurs nowhere in s.invoices"),
         ("SELECT count(*) AS x FROM s.invoices WHERE year(day) = 2025", "runs from 2024-03-01 to 2024-03-31"),
+        (
+            "SELECT sum(amount - paid) AS x FROM s.invoices JOIN s.payments ON invoice = id AND id = 'a'",
+            "2 times",
+        ),
+        ("SELECT sum(amount) AS x FROM paired WHERE id = 'a'", "up to 2 times"),
+        ("SELECT sum(greatest(amount, 0)) AS x FROM paired WHERE id = 'c'", "that are void"),
+        ("SELECT sum(amount - paid) AS x FROM paired WHERE id = 'c'", "a join finds no match"),
+        ("SELECT sum(if(lower(status) = 'payed', amount, 0)) AS x FROM s.invoices", "'payed' occurs nowhere"),
+        (
+            "SELECT count(*) AS x FROM paired WHERE day < '2024-03-01'",
+            "no data for day < 2024-03-01 in paired",
+        ),
         ("SELECT paid / amount AS x FROM s.invoices JOIN s.payments ON invoice = id", "mixes currencies"),
     ],
 )
 def test_a_warning_stays_on_the_figure_through_later_results(engine, sql, warning):
+    engine.query(
+        "paired", "SELECT id, day, amount, paid FROM s.invoices LEFT JOIN s.payments ON invoice = id"
+    )
     engine.query("first", sql)
 
     [found] = engine.query("second", "SELECT x * 12 FROM first").columns[0].warnings
@@ -117,11 +142,61 @@ def test_a_warning_stays_on_the_figure_through_later_results(engine, sql, warnin
 
 def test_honest_joins_and_filters_raise_no_warning(engine):
     sql = """
-        SELECT sum(paid) AS paid, sum(paid * rate) AS converted, sum(amount) FILTER (WHERE paid = 60)
+        SELECT sum(paid) AS paid, sum(paid * (1 + fee)) AS charged, sum(amount) FILTER (WHERE paid = 60)
         FROM s.invoices JOIN s.payments ON invoice = id WHERE status = 'paid' AND day >= '2024-01-01'"""
 
-    assert values(engine, sql) == [(210, Decimal(221), 100)]
+    assert values(engine, sql) == [(210, Decimal("212.2"), 100)]
     assert engine.result("r").warnings == ()
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(amount) FROM s.invoices WHERE status = 'void'",
+        "SELECT count(*) FROM s.invoices a JOIN s.invoices b ON a.amount = b.amount "
+        "WHERE a.currency = b.currency",
+        "SELECT sum(paid) FROM (SELECT paid FROM s.invoices LEFT JOIN s.payments ON invoice = id)",
+        "SELECT sum(paid - (SELECT avg(paid) FROM s.payments)) FROM s.payments",
+        "SELECT count(*) FROM (SELECT id FROM s.invoices UNION ALL SELECT code FROM s.fx) WHERE id = 'a'",
+    ],
+)
+def test_what_is_plainly_meant_raises_no_alarm(engine, sql):
+    assert engine.query("r", sql).warnings == ()
+
+
+@pytest.mark.parametrize(
+    "converted",
+    [
+        "amount * rate",
+        "amount * multiplier",
+        "amount * (SELECT multiplier FROM s.fx WHERE code = upper(currency))",
+        "amount * CASE currency WHEN 'EUR' THEN 1.1 ELSE 1 END",
+        "CASE WHEN currency = 'EUR' THEN amount * 1.1 ELSE amount END",
+    ],
+)
+def test_a_converted_amount_loses_its_symbol_and_says_why(engine, converted):
+    rows = "s.invoices JOIN s.fx ON code = upper(currency) WHERE status = 'paid'"
+    engine.query("each", f"SELECT {converted} AS x, amount FROM {rows}")
+
+    total = engine.query("r", "SELECT sum(x) AS x, sum(x - amount) FILTER (WHERE x > 100) AS gain FROM each")
+
+    assert [(cell.value, cell.currency) for cell in engine.rows(total)[0].values()] == [
+        (210, None),
+        (10, None),
+    ]
+    assert ["Converted by a rate" in warning for warning in total.warnings] == [True]
+
+
+def test_an_amount_with_no_rate_or_with_two_is_warned_of(engine):
+    sql = """
+        SELECT sum(amount * multiplier) FROM s.invoices
+        LEFT JOIN (SELECT s.fx.* FROM s.fx, range(2) WHERE code = 'USD') ON code = upper(currency)
+        WHERE status = 'paid'"""
+
+    missing, doubled, _ = engine.query("r", sql).warnings
+
+    assert "leaves out 1 row(s)" in missing
+    assert "up to 2 times" in doubled
 
 
 def test_a_warning_is_only_on_the_column_that_it_concerns(engine):

@@ -86,6 +86,9 @@ def test_anything_but_a_repeatable_read_is_refused(engine, tmp_path, sql):
         ("WITH RECURSIVE n AS (SELECT 1) SELECT * FROM n", "generate_series"),
         ("SELECT (SELECT amount FROM s.sales)", "more than one row"),
         ("SELECT (SELECT amount FROM s.sales b WHERE b.id >= a.id) FROM s.sales a", "more than one row"),
+        ("SELECT DATE '9999-12-31' + 1 AS never", "never holds a date outside"),
+        ("SELECT now() - now() AS age", "date_diff"),
+        ("SELECT 1 WHERE current_date < now()", "Use current_date"),
         ("SELECT CAST(id AS DATE) FROM s.sales", '"a"'),
     ],
 )

@@ -43,14 +43,23 @@ def method(engine: Engine, asked: BudgetVsActual) -> Outcome:
     variance, unmatched, totals, net = map(
         desk.query, ("variance", "unmatched", "variance_totals", "net_variance")
     )
+    lines = {row["line"]: row for row in desk.values(totals)}
+    for line, row in lines.items():
+        if row["budget"] < 0:
+            raise Refused(
+                f"The budget for {line.lower()} adds up to less than zero, so its signs are probably the "
+                "wrong way round. In budget_lines, costs are positive and income is negative."
+            )
+    earns = {row["key"]: row["measure"] != "costs" for row in desk.values(comparison)}
     checks = (
         desk.check(f"The variances by {asked.by} add up to the total", "variance_check"),
         desk.check("Every budget period has actuals", "actuals_check"),
         desk.check("Every day with actuals has a budget", "budget_check"),
     )
     text = wording(
-        variances=[row["variance"] for row in desk.values(variance)],
-        lines=[row["line"] for row in desk.values(totals)],
+        variances=[(row["variance"], earns[row["key"]]) for row in desk.values(variance)],
+        lines=list(lines),
+        negative=[line for line, row in lines.items() if row["actual"] < 0],
         any_unmatched=unmatched.row_count > 0,
         by=asked.by,
         start=asked.start,

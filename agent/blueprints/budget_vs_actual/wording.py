@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -10,8 +10,9 @@ _AMOUNTS = 'budget:"Budget",actual:"Actual"'
 
 def wording(
     *,
-    variances: Sequence[Decimal],
+    variances: Sequence[tuple[Decimal, bool]],
     lines: Sequence[str],
+    negative: Sequence[str],
     any_unmatched: bool,
     by: str,
     start: date,
@@ -21,7 +22,8 @@ def wording(
     version: str | None,
     currency: str | None,
 ) -> str:
-    """`variances` and `lines` are columns of the results `variance` and `variance_totals`."""
+    """`variances` has each row of the result `variance`, and whether it holds income. `lines` are the rows
+    of `variance_totals`, and `negative` those whose actuals are below zero."""
     period = f"from {spoken(start)} to {spoken(end)}"
     totals = {line: f"{{{{variance_totals[line={line}].variance|variance}}}}" for line in lines}
     if len(lines) > 1:
@@ -37,16 +39,12 @@ def wording(
         ]
     if unfinished:
         parts.append("**The period is not over**, so the actuals so far are set against its whole budget.")
-
-    extremes = [("least", 1, variances[0] < 0), ("most", len(variances), variances[-1] > 0)]
-    parts.append(
-        "\n".join(
-            f"- The {rank} favourable {by} was {{{{variance[{row}].key}}}}, "
-            f"{{{{variance[{row}].variance|variance}}}}."
-            for rank, row, exists in extremes
-            if exists and len(variances) > 1
-        )
-    )
+    parts += [
+        f"**The ledger's total for {line.lower()} is below zero.** Check that its debits are positive."
+        for line in negative
+    ]
+    if len(variances) > 1:
+        parts.append("\n".join(_extremes(variances)))
     if len(lines) > 1:
         parts.append(f'{{{{table variance_totals columns=line:"Total",{_AMOUNTS},variance:"Variance"}}}}')
     # Income and costs are both positive, so with both in view only their variances add up.
@@ -74,3 +72,16 @@ def wording(
         f"The last ledger entry in the period is dated {spoken(last_entry)}.",
     ]
     return "\n\n".join(filter(None, [*parts, " ".join(basis)]))
+
+
+def _extremes(variances: Sequence[tuple[Decimal, bool]]) -> Iterator[str]:
+    """The rows come least favourable first."""
+    rows = list(enumerate(variances, 1))
+    for title, found in (
+        ("largest income shortfall", [row for row, (variance, earns) in rows if variance < 0 and earns]),
+        ("largest overspend", [row for row, (variance, earns) in rows if variance < 0 and not earns]),
+        ("most favourable variance", [row for row, (variance, _) in reversed(rows) if variance > 0]),
+    ):
+        if found:
+            row = f"variance[{found[0]}]"
+            yield f"- The {title} was in {{{{{row}.key}}}}, {{{{{row}.variance|variance}}}}."

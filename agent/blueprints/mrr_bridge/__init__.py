@@ -69,8 +69,9 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
             "so new customers cannot be told from expansion. Mend the records or the mapping."
         )
 
-    customers = desk.query("customer_mrr")
-    bridge, movements = desk.query("bridge"), desk.query("movements")
+    customers, bridge, movements, largest = map(
+        desk.query, ("customer_mrr", "bridge", "movements", "largest_movements")
+    )
     check = desk.check("Opening MRR plus the movements equals closing MRR", "bridge_check")
     text = wording(
         [row["movement"] for row in desk.values(movements)],
@@ -80,7 +81,7 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
         quiet_since=covered["last_change"] if covered["last_change"] < first else None,
         currency=asked.currency,
     )
-    return Outcome((bridge, movements, customers), (check,), text)
+    return Outcome((bridge, largest, movements, customers), (check,), text)
 
 
 BLUEPRINT = Blueprint(

@@ -9,14 +9,15 @@ from agent.engine.sql.expressions import Expr, Field, all_of, condition
 from agent.engine.sql.guard import FOUND, Guard
 from agent.engine.sql.stages import Compute, Group, Join, Sort, Stage, Where, Window, names
 
-_COMBINING = ("+", "-", "/", "greatest", "least", "in", *COMPARISONS)
+_COMBINING = ("+", "-", "/", "greatest", "least", "in", "in subquery", *COMPARISONS)
 _MIXES = (
     f"mixes currencies: {FOUND} and {FOUND}. "
-    "Group by the currency, or filter to one. Amounts are never converted without a rate."
+    "Group or order by the currency first, filter to one, or multiply by a rate joined on the currency."
 )
 
 
-def guards(stage: Stage) -> Iterator[Guard]:
+def guards(stage: Stage, then: Expr | None) -> Iterator[Guard]:
+    """`then` is the WHERE that the stage's rows meet next, if there is one."""
     match stage:
         case Compute():
             for field, value in stage.values.items():
@@ -24,7 +25,10 @@ def guards(stage: Stage) -> Iterator[Guard]:
         case Where():
             yield from _in_a_row(stage.test, (), stage.input.name, None)
         case Join():
-            yield from _in_a_row(stage.test, (), f"{stage.left.name}, {stage.right.name}", None)
+            # A subquery in it has not been computed yet.
+            known = then and stage.kind == "INNER" and not any(node.stage for node in then.walk())
+            path = (then,) if then and known else ()
+            yield from _in_a_row(stage.test, path, f"{stage.left.name}, {stage.right.name}", None)
         case Sort() if stage.keys:
             yield from _ranked(stage.input, stage.keys[0].field, ())
         case Group() | Window():
@@ -62,8 +66,12 @@ def _in_a_row(value: Expr, path: Path, rows: str, about: Field | None) -> Iterat
     for (one, its), (other, theirs) in combinations(amounts, 2):
         if its.sql != theirs.sql:
             differ = condition("is", "{} <> {} AND {} <> 0 AND {} <> 0", its, theirs, one, other)
-            clash = all_of([*path, differ])
-            query = f"SELECT {its.sql}, {theirs.sql} FROM {rows} WHERE {clash.sql} ORDER BY ALL"
+            matches = [condition("is", "{} = {}", one, other)] if value.stage else []
+            clash, read = (
+                all_of([*path, differ, *matches]),
+                f"{rows}, {value.stage.name}" if value.stage else rows,
+            )
+            query = f"SELECT {its.sql}, {theirs.sql} FROM {read} WHERE {clash.sql} ORDER BY ALL"
             what = f"{one.label or 'an amount'} {value.op} {other.label or 'an amount'}"
             # One currency over another is right for a rate and wrong for a share.
             yield Guard(query, clash.fields(), f"{what} {_MIXES}", fatal=value.op != "/", about=about)

@@ -154,14 +154,15 @@ class _Many:
             raise Refused(f"{self.formula} is not supported. Use first_value, ordered inside OVER (...).")
         match name, args:
             case ("count", [] | [_]):
-                return self._count(args[0] if args else None)
+                return self._count(args[0] if args else None, of_rows=True)
             case ("count_if", [test]):
                 self._also(widen(test, types.BOOLEAN))
-                return self._count(None)
+                return self._count(None, of_rows=True)
             case ("sum", [value]):
                 return self._sum(value)
             case ("avg", [value]):
-                return calculate("/", self._sum(value, "sum"), self._count(value, "count"))
+                defaulted = any(node.op in ("case", "coalesce") for node in arguments[0][0].walk())
+                return calculate("/", self._sum(value, "sum"), self._count(value, "count", of_rows=defaulted))
             case ("median", [value]):
                 low, high = (
                     self._of(f"{side}_median", number(value, name), f"{side} middle")
@@ -196,7 +197,6 @@ class _Many:
         raise Refused(f"{self.formula} is not supported with these arguments.")
 
     def _window_only(self, name: str, args: list[Expr]) -> Expr | None:
-        assert self.over
         match name, args:
             case ("row_number" | "rank" | "dense_rank", []) | ("ntile", [_]):
                 buckets = (
@@ -215,10 +215,6 @@ class _Many:
                 found = picked if self.ignore_nulls else self._pick(name, literal(True), steps)
                 return choices.case([(is_null(found), rest[1])], picked)
             case ("first" | "last" | "first_value" | "last_value", [value]) | ("nth_value", [value, _]):
-                if not self.over.order and not self.over.frame:
-                    self.over = replace(
-                        self.over, frame="ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
-                    )
                 place = (
                     str(functions.whole_number(args[1], "The place in nth_value", 1, 10**6))
                     if args[1:]
@@ -227,10 +223,12 @@ class _Many:
                 return self._pick(name.removesuffix("_value") + "_value", value, place)
         return None
 
-    def _count(self, value: Expr | None, part: str = "") -> Expr:
+    def _count(self, value: Expr | None, part: str = "", *, of_rows: bool = False) -> Expr:
         traits = Traits(types.WHOLE, Unit.COUNT, from_evidence=self.source.rows.stage.from_evidence)
         count = self._add(
-            Call("count", self._field(value) if value else None, distinct=self.distinct), traits, part
+            Call("count", self._field(value) if value else None, distinct=self.distinct, of_rows=of_rows),
+            traits,
+            part,
         )
         # A correlated subquery has no group for an outer row that nothing matched.
         return choices.coalesce([count, literal(0)]) if self.scalars.joined_to_outer else count
@@ -296,11 +294,11 @@ class _Many:
         call = replace(call, where=where, over=self.over, formula=self.formula)
         label = f"{part} in {self.formula}" if part else self.formula
         if self.over:
-            field = Field(label, traits.but(caveat=None, grain=self.scalars.rows.stage.ids))
+            field = Field(label, traits.but(caveat=None, grains=(self.scalars.rows.stage.ids,)))
             self.scalars.rows.window(call, field)
         else:
             assert self.scalars.grouped
             grouping = self.scalars.grouped[0]
-            field = Field(label, traits.but(caveat=None, grain=grouping.stage.ids))
+            field = Field(label, traits.but(caveat=None, grains=(grouping.stage.ids,)))
             grouping.aggregate(call, field)
         return field.ref()

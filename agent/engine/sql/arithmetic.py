@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from agent.engine.exact import OPERATORS
 from agent.engine.records import QUOTIENT_PLACES, Precision
-from agent.engine.sql import types, units
+from agent.engine.sql import caveats, types, units
 from agent.engine.sql.expressions import Expr, Traits, derived, literal, widen
 from agent.errors import Refused
 from connectors.core.tables import Unit
@@ -33,6 +33,8 @@ def calculate(op: str, *operands: Expr) -> Expr:
         return Expr(op, f"({left} {op} nullif({right}, 0))", traits.but(type=types.WHOLE), args)
     if op == "//":
         raise Refused("// divides whole numbers only. Write floor(a / b).")
+    if op == "/" and args[1].traits.precision >= Precision.DRIFTED:
+        args = (args[0], _zeroed(args[1]))
     if any(_is_formula(arg) for arg in args):
         return _formula(op, args, traits)
     if op in ("neg", "abs"):
@@ -97,10 +99,9 @@ def number(value: Expr, purpose: str) -> Expr:
 
 
 def _traits(op: str, args: tuple[Expr, ...]) -> Traits:
-    traits = derived(types.decimal(QUOTIENT_PLACES), args, caveat=_caveat(args))
+    traits = derived(types.decimal(QUOTIENT_PLACES), args, caveat=caveats.of_arithmetic(args))
     if op in ("*", "/"):
-        unit, currency = units.of_product(op, *args)
-        return traits.but(unit=unit, currency=currency, constants=units.typed_factors(*args))
+        return units.of_product(traits, op, *args)
     if op in ("+", "-", "neg", "abs"):
         unit = units.shared_unit(args)
         if unit is Unit.LABEL and not any(arg.constant for arg in args):
@@ -109,12 +110,10 @@ def _traits(op: str, args: tuple[Expr, ...]) -> Traits:
     return traits.but(unit=Unit.RATIO) if op == "pow" and args[0].traits.unit is Unit.RATIO else traits
 
 
-def _caveat(args: tuple[Expr, ...]) -> Expr | None:
-    caveats = tuple(arg.traits.caveat for arg in args if arg.traits.caveat)
-    if len(caveats) < 2:
-        return caveats[0] if caveats else None
-    # "blank" sorts before the other caveats, and is the one that empties the value.
-    return Expr("caveat", f"least({', '.join(one.sql for one in caveats)})", Traits(types.TEXT), caveats)
+def _zeroed(divisor: Expr) -> Expr:
+    """What is left of three thirds less one is zero, not a very small divisor."""
+    sql = f"(CASE WHEN {settled(divisor, 0)} <> 0 THEN {divisor.sql} END)"
+    return Expr("widen", sql, divisor.traits, (divisor,))
 
 
 def _is_formula(value: Expr) -> bool:

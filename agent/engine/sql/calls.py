@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from agent.engine.records import Precision
 from agent.engine.sql.expressions import Field
 
 MIXED = "|"
@@ -21,7 +22,10 @@ class Key:
 
     def sql(self) -> str:
         direction = "DESC" if self.descending else "ASC"
-        return f"{self.field.name} {direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
+        # Totals that differ only by the drift of their quotients are tied.
+        drifted = self.field.traits.precision is Precision.DRIFTED
+        value = f"round({self.field.name}, 12)" if drifted else self.field.name
+        return f"{value} {direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
 
 
 def order_by(keys: Sequence[Key], ties: Iterable[Field] = ()) -> str:
@@ -51,6 +55,8 @@ class Call:
     ignore_nulls: bool = False
     order: tuple[Key, ...] = ()
     over: Over | None = None
+    of_rows: bool = False
+    """Whether its records are the rows that it reads, and not what `value` was made from."""
     formula: str = ""
     """The call as the SQL wrote it."""
 
@@ -63,7 +69,9 @@ class Call:
         """The OVER clause. Ties are broken only where their order shows: rank() treats them alike."""
         if not self.over:
             return ""
-        by_position = self.function in (*PICKS, "row_number", "ntile") or self.over.frame.startswith("ROWS")
+        by_position = self.function in ("lag", "lead", "row_number", "ntile") or self.over.frame.startswith(
+            "ROWS"
+        )
         return self.over.sql(ids if by_position else ())
 
     def sql(self, ids: Sequence[Field], value: str | None = None) -> str:
@@ -84,6 +92,9 @@ class Call:
         arguments = ", ".join(part for part in (value, self.option) if part)
         if self.function in ("first", "last", "string_agg"):
             arguments += " " + order_by(self.order, [self.value] if self.distinct and self.value else ids)
+        elif self.over and self.function.endswith("_value"):
+            # Inside the call, since a tie-breaker in the window would move the edges of its frame.
+            arguments += " " + order_by(self.over.order, ids)
         arguments = "DISTINCT " * self.distinct + arguments + " IGNORE NULLS" * self.ignore_nulls
         sql = f"{self.function}({arguments}){tail}"
         if self.function == "sum" and self.value and not self.value.traits.scale:

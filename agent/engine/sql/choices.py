@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
 from agent.engine.records import Precision
-from agent.engine.sql import types, units
+from agent.engine.sql import caveats, conversion, types, units
 from agent.engine.sql.arithmetic import common_type, settled
 from agent.engine.sql.expressions import (
     Expr,
@@ -19,6 +19,7 @@ from agent.engine.sql.expressions import (
     widen,
 )
 from agent.errors import Refused
+from connectors.core.tables import Unit
 
 COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM")
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -30,8 +31,10 @@ Path = tuple[Expr, ...]
 
 def compare(op: str, left: Expr, right: Expr) -> Expr:
     for one, other, facing in ((left, right, op), (right, left, MIRRORED.get(op, op))):
-        if one.type == types.INSTANT and _is_day(other) and facing not in (">=", "<"):
-            name = one.label or "the instant"
+        if _has_a_time(one) and _is_day(other) and facing not in (">=", "<"):
+            if one.constant:
+                raise Refused("A date cannot be compared with an instant such as now(). Use current_date.")
+            name = one.label or "the value"
             raise Refused(
                 f"{name} is an instant, and comparing it with a date by {facing} cuts that day at its first "
                 f"moment. Use >= the first day and < the day after the last, or CAST({name} AS DATE)."
@@ -42,7 +45,7 @@ def compare(op: str, left: Expr, right: Expr) -> Expr:
 
 
 def among(value: Expr, options: Sequence[Expr]) -> Expr:
-    if value.type == types.INSTANT:
+    if _has_a_time(value):
         for option in options:
             compare("=", value, option)
     args = _as_numbers([value, *options])
@@ -98,7 +101,11 @@ def extreme(function: str, options: Sequence[Expr]) -> Expr:
     """`greatest` or `least`."""
     values = unify(options)
     traits = derived(
-        values[0].type, values, unit=units.shared_unit(values), currency=units.shared_currency(values)
+        values[0].type,
+        values,
+        unit=units.shared_unit(values),
+        currency=units.shared_currency(values),
+        caveat=caveats.of_any(values),
     )
     return Expr(function, f"{function}({', '.join(v.sql for v in values)})", traits, tuple(values))
 
@@ -160,6 +167,9 @@ def _choice(
         caveat=companion([value.traits.caveat for value in values]),
         from_evidence=any(part.traits.from_evidence for part in (*values, *tests)),
     )
+    if any(test.traits.by_currency for test in tests):
+        converts = traits.converted or any(map(conversion.is_typed_conversion, values))
+        traits = traits.but(by_currency=traits.unit is not Unit.MONEY, converted=converts)
     return choose(values, traits)
 
 
@@ -173,6 +183,14 @@ def _as_numbers(values: Sequence[Expr]) -> list[Expr]:
         else v
         for v in values
     ]
+
+
+def _has_a_time(value: Expr) -> bool:
+    """A date that was parsed as a timestamp has none, but an instant moved to a wall clock has."""
+    inside = value.walk() if value.type == types.WALL_CLOCK else [value]
+    return any(
+        node.type == types.INSTANT or (node.field and node.type == types.WALL_CLOCK) for node in inside
+    )
 
 
 def _is_day(value: Expr) -> bool:

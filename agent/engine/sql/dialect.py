@@ -19,6 +19,7 @@ class _AsWritten(DuckDB):
 
     class Parser(DuckDBParser):
         FUNCTIONS = {}
+        EXTRACT_FUNCTIONS = {}
         FUNCTION_PARSERS = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX}
         # These would read a bare DECIMAL as DECIMAL(18, 3), which drops places.
         TYPE_CONVERTERS = {}

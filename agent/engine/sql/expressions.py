@@ -37,8 +37,12 @@ class Traits:
     """For money, each row's code. It travels beside the amount, selected or not."""
     caveat: "Expr | None" = None
     """For a number, why a row's value may mislead in a total: its cell is blank, or its record is void."""
-    grain: tuple["Field", ...] = ()
-    """The ids of the rows that the value came from. If they repeat in a sum, a join has copied it."""
+    grains: tuple[tuple["Field", ...], ...] = ()
+    """For each added term, the ids of the rows that it came from. If they repeat, a join has copied it."""
+    by_currency: bool = False
+    """Whether it is a currency's code, or was chosen by one."""
+    converted: bool = False
+    """Whether it is money that went through an exchange rate."""
     from_evidence: bool = False
     constants: frozenset[Decimal] = frozenset()
 
@@ -47,7 +51,9 @@ class Traits:
         return types.scale(self.type)
 
     def but(self, **changes: Any) -> "Traits":
-        return replace(self, **changes)
+        changed = replace(self, **changes)
+        # One converted term leaves the currency of the whole unknown, whatever the others are in.
+        return replace(changed, currency=None) if changed.converted else changed
 
 
 @dataclass(eq=False)
@@ -148,11 +154,16 @@ def typed(value: Decimal) -> frozenset[Decimal]:
 def derived(type: str, operands: Iterable[Expr], **known: Any) -> Traits:
     """The traits of a value that is computed from these operands."""
     traits = [operand.traits for operand in operands]
-    inherited = Traits(type, from_evidence=any(t.from_evidence for t in traits))
+    inherited = Traits(
+        type,
+        by_currency=any(t.by_currency for t in traits),
+        from_evidence=any(t.from_evidence for t in traits),
+    )
     if types.scale(type) is not None:
         inherited = inherited.but(
             precision=max((t.precision for t in traits), default=Precision.EXACT),
-            grain=tuple(dict.fromkeys(id for t in traits for id in t.grain)),
+            grains=tuple(dict.fromkeys(grain for t in traits for grain in t.grains)),
+            converted=any(t.converted for t in traits),
             constants=frozenset().union(*(t.constants for t in traits)),
         )
     return inherited.but(**known)

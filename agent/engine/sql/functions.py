@@ -7,15 +7,15 @@ from decimal import Decimal
 from agent.engine.records import QUOTIENT_PLACES, Precision
 from agent.engine.sql import choices, types
 from agent.engine.sql.arithmetic import calculate, round_to, settled
-from agent.engine.sql.expressions import Expr, Traits, derived, literal, type_of, typed, widen
+from agent.engine.sql.expressions import Expr, Traits, condition, derived, literal, type_of, typed, widen
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
 _TEXT = """
-    concat concat_ws contains ends_with instr json_extract_string json_valid lcase left len length
-    levenshtein lower lpad ltrim prefix regexp_extract regexp_full_match regexp_matches regexp_replace
-    replace reverse right rpad rtrim split_part starts_with strip_accents strlen strpos substr substring
-    suffix trim ucase upper"""
+    char_length concat concat_ws contains ends_with instr json_extract_string json_valid lcase left len length
+    levenshtein lower lpad ltrim md5 prefix regexp_extract regexp_full_match regexp_matches regexp_replace
+    replace reverse right rpad rtrim sha256 split_part starts_with strip_accents strlen strpos substr
+    substring suffix trim ucase upper"""
 _DATE_PARTS = """
     date_part datepart day dayofmonth dayofweek dayofyear hour isodow isoyear minute month quarter week
     weekday weekofyear year yearweek"""
@@ -23,7 +23,7 @@ _DATES = """
     date_diff datediff date_sub datesub dayname epoch_ms last_day make_date monthname strftime strptime
     timezone to_days to_months to_timestamp to_weeks to_years try_strptime"""
 # These read nothing but their arguments, and DuckDB computes them exactly.
-_AS_THEY_ARE = frozenset(f"{_TEXT} {_DATE_PARTS} {_DATES} sign".split())
+_AS_THEY_ARE = frozenset(f"{_TEXT} {_DATE_PARTS} {_DATES}".split())
 _FORMULAS = {"abs": "abs", "sqrt": "sqrt", "ln": "ln", "exp": "exp", "pow": "pow", "power": "pow", "mod": "%"}
 _ROUNDING = {"round": "round", "trunc": "trunc", "floor": "floor", "ceil": "ceil", "ceiling": "ceil"}
 _WHOLE_DAYS = ("day", "week", "month", "quarter", "year")
@@ -34,7 +34,8 @@ _REWRITES = {
     r"age|ago|epoch": "Use date_diff('day', a, b).",
     r"printf|format.*": "Numbers are formatted when they are shown. To pad a label, use lpad.",
     r"(quantile|percentile).*": "Use median, or rank the rows with row_number().",
-    r"percent_rank|cume_dist": "Divide rank() by count(*) OVER ().",
+    r"percent_rank": "Write (rank() OVER (...) - 1) / (count(*) OVER () - 1).",
+    r"cume_dist": "Write count(*) OVER (ORDER BY ...) / count(*) OVER ().",
     r"grouping.*": "Add a total row with UNION ALL.",
     r"(list|array|struct|map).*|string_split": "Lists cannot be traced. Use rows, or split_part.",
     r"unnest|generate_series|range": "For a spine, write FROM generate_series(first, last, step) AS s(name).",
@@ -67,6 +68,14 @@ def call(name: str, args: Sequence[Expr]) -> Expr:
             return operate("+", day, step)
         case ("date_trunc" | "datetrunc", [unit, value]):
             return _date_trunc(unit, value)
+        case ("sign", [value]) if value.numeric:
+            above, below = (choices.compare(op, value, literal(0)).sql for op in "><")
+            return Expr(
+                name,
+                f"(CAST({above} AS BIGINT) - CAST({below} AS BIGINT))",
+                derived(types.WHOLE, args),
+                (value,),
+            )
         case ("error", [message]):
             return Expr("error", f"error({message.sql})", Traits(types.NULL), (message,))
         case (_, [value]) if name in _ROUNDING:
@@ -79,9 +88,7 @@ def call(name: str, args: Sequence[Expr]) -> Expr:
             whole_number(width, f"The width of {name}", 0, _MAX_PADDING)
     if name not in _AS_THEY_ARE:
         raise Refused(f"There is no function {name} of {len(args)} argument(s) here.")
-    args = [
-        widen(arg, types.WHOLE) if arg.type == types.decimal(0) and name != "sign" else arg for arg in args
-    ]
+    args = [widen(arg, types.WHOLE) if arg.type == types.decimal(0) else arg for arg in args]
     value = apply(name, lambda sql: f'"{name}"({", ".join(sql)})', args)
     return value.but(unit=Unit.LABEL) if name in _DATE_PARTS.split() else value
 
@@ -144,8 +151,17 @@ def cast(value: Expr, type: str, *, lenient: bool = False) -> Expr:
         return value
     verb = "TRY_CAST" if lenient else "CAST"
     places = types.scale(type)
+    if type == types.TEXT and value.traits.precision >= Precision.ROUNDED:
+        return apply(
+            "cast",
+            lambda sql: f"rtrim(rtrim(CAST({sql[0]} AS VARCHAR), '0'), '.')",
+            [widen(value, types.decimal(QUOTIENT_PLACES))],
+        )
     if places is None:
         return apply("cast", lambda sql: f"{verb}({sql[0]} AS {type})", [value])
+    if lenient and value.numeric:
+        fits = condition("is", f"TRY_CAST({{}} AS {type}) IS NOT NULL", value)
+        value = choices.case([(fits, value)], literal(None))
     type = types.decimal(places) if type.startswith("DECIMAL") or "HUGE" in type else types.WHOLE
     if not value.numeric:
         number = Expr("cast", f"{verb}({value.sql} AS {type})", derived(type, [value]), (value,))

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import count, zip_longest
 
 from agent.engine.sql import choices, types, units
 from agent.engine.sql.calls import Call
@@ -75,7 +76,7 @@ class Grouping:
     def key(self, value: Expr, formula: str) -> Field:
         if value.sql not in self._keys:
             field = self.define(value, formula)
-            traits = value.traits.but(caveat=None, grain=self.stage.ids)
+            traits = value.traits.but(caveat=None, grains=(self.stage.ids,))
             if traits.currency and not traits.currency.constant:
                 code = Field("currency", Traits(types.TEXT))
                 self.stage.calls[code] = Call("currency", self.define(traits.currency, ""))
@@ -97,6 +98,16 @@ class Grouping:
     def aggregate(self, call: Call, field: Field) -> None:
         self.stage.input = self.before.stage
         self.stage.calls[field] = call
+
+
+def numbered_apart(columns: Sequence[tuple[str, Field]]) -> tuple[tuple[str, Field], ...]:
+    """The columns, with `_2`, `_3` after a name that an earlier one has."""
+    named: dict[str, tuple[str, Field]] = {}
+    for name, field in columns:
+        titles = (name if n == 1 else f"{name}_{n}" for n in count(1))
+        title = next(title for title in titles if title.lower() not in named)
+        named[title.lower()] = (title, field)
+    return tuple(named.values())
 
 
 def distinct(relation: Relation) -> Relation:
@@ -125,6 +136,11 @@ def union(relations: Sequence[Relation]) -> Relation:
             return first
         return merge("", [one or literal(None) for one in of_each], Traits(types.TEXT)).ref()
 
+    def grains(values: Sequence[Expr]) -> tuple[tuple[Field, ...], ...]:
+        # A row is of one branch only, so one set of ids can serve a term of each.
+        terms = zip_longest(*(value.traits.grains for value in values), fillvalue=())
+        return tuple(tuple(stage.carry(n, id) for n, ids in enumerate(term) for id in ids) for term in terms)
+
     columns = []
     for place, (name, first) in enumerate(relations[0].columns):
         values = _one_type([relation.columns[place][1].ref() for relation in relations])
@@ -134,11 +150,7 @@ def union(relations: Sequence[Relation]) -> Relation:
             unit=units.shared_unit(values),
             currency=companion([value.traits.currency for value in values]),
             caveat=companion([value.traits.caveat for value in values]),
-            grain=tuple(
-                stage.carry(n, id)
-                for n, value in enumerate(values)
-                for id in value.traits.grain or relations[n].stage.ids
-            ),
+            grains=grains(values),
         )
         columns.append((name, merge(first.label if len(relations) == 1 else name, values, traits)))
     return Relation(stage, tuple(columns))

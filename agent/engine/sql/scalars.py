@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from agent.engine.sql import aggregates, choices, functions, subqueries, types
+from agent.engine.sql import aggregates, choices, functions, series, subqueries, types
 from agent.engine.sql.arithmetic import calculate
 from agent.engine.sql.dialect import call_name, only, unsupported, written
 from agent.engine.sql.expressions import Expr, Field, all_of, any_of, condition, literal, type_of, widen
@@ -61,6 +61,8 @@ class Scalars:
     """The named windows; None where no window function may stand."""
     grouped: "tuple[Grouping, Scalars] | None" = None
     """After a GROUP BY: the grouping, and the expressions over the rows that go into it."""
+    may_spread: bool = False
+    """Whether an unnest of a series may stand here, and repeat the rows."""
     _done: dict[str, Expr] = default(default_factory=dict)
     _expanding: set[str] = default(default_factory=set)
 
@@ -237,6 +239,13 @@ class Scalars:
                 path = node.expression
                 path = exp.Literal.string(written(path)[1:-1]) if isinstance(path, exp.JSONPath) else path
                 return self._call("json_extract_string", node.this, path)
+            case exp.Anonymous() if (
+                self.may_spread and call_name(node) == "unnest" and (call := series.call_in(node))
+            ):
+                self.may_spread = False
+                return series.spine(self, call, node).columns[0][1].ref(written(node))
+            case exp.Tuple():
+                unsupported(node, "Name the columns one by one, or join them into one text with concat_ws.")
             case exp.Anonymous():
                 functions.check_name(node.name.lower())
                 return self._call(node.name.lower(), *node.expressions)

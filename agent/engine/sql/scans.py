@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 
 from agent.engine.records import Result
-from agent.engine.sql import types
+from agent.engine.sql import caveats, types
 from agent.engine.sql.expressions import Expr, Traits, identifier, literal
 from agent.engine.sql.rows import Relation
 from agent.engine.sql.stages import Origin, Scan
 from connectors.core.pages import RECORD
-from connectors.core.tables import Table, Type, Unit
+from connectors.core.tables import Unit
 
-BLANK = "blank"
-"""The caveat on a value that is NULL because its cell is empty."""
-_NOT_REAL = "'draft', 'void', 'voided', 'failed', 'deleted'"
 _TEXT = Traits(types.TEXT)
 
 
@@ -33,7 +30,12 @@ def scan_table(origin: Origin) -> Relation:
             currency = codes[name] = codes.get(name) or scan.add(name, code, _TEXT).ref()
         type = types.of_column(column.type, column.scale)
         traits = Traits(type, column.unit, currency=currency, from_evidence=True)
-        _add(scan, column.name, identifier(column.name), traits, column.warnings, _state(origin.table))
+        if column.type.numeric:
+            caveat = scan.add("caveat", caveats.of_cell(origin.table, column.name), _TEXT)
+            traits = traits.but(caveat=caveat.ref(), grains=(scan.ids,))
+        elif column.name in ("currency", *(other.currency_column for other in origin.table.columns)):
+            traits = traits.but(by_currency=True)
+        _add(scan, column.name, identifier(column.name), traits, column.warnings)
     return _relation(scan)
 
 
@@ -41,6 +43,8 @@ def scan_result(result: Result) -> Relation:
     scan = Scan(result)
     scan.from_evidence = bool(result.sources)
     scan.warnings[None] = tuple(w for w in result.warnings if all(w in c.warnings for c in result.columns))
+    stored = {place for column in result.columns for place in column.grains}
+    grains = {place: scan.add("grain", stored_name(place, "grain"), Traits(types.WHOLE)) for place in stored}
     for place, column in enumerate(result.columns):
         money = column.unit is Unit.MONEY
         traits = Traits(
@@ -48,6 +52,10 @@ def scan_result(result: Result) -> Relation:
             column.unit,
             column.precision,
             scan.add("currency", stored_name(place, "currency"), _TEXT).ref() if money else None,
+            scan.add("caveat", stored_name(place, "caveat"), _TEXT).ref() if column.type.numeric else None,
+            tuple((grains[place],) for place in column.grains),
+            column.by_currency,
+            column.converted,
             from_evidence=column.from_evidence,
             constants=frozenset(column.constants),
         )
@@ -56,22 +64,7 @@ def scan_result(result: Result) -> Relation:
     return _relation(scan)
 
 
-def _state(table: Table) -> str:
-    """The WHEN clauses that tell a record which usually does not count."""
-    whens = []
-    for column in table.columns:
-        name = identifier(column.name)
-        if column.type is Type.TEXT and column.name in ("status", "state"):
-            whens.append(f"WHEN lower({name}) IN ({_NOT_REAL}) THEN lower({name})")
-        elif column.type is Type.BOOLEAN and column.name in ("deleted", "is_deleted", "isdeleted"):
-            whens.append(f"WHEN {name} THEN 'deleted'")
-    return " ".join(whens)
-
-
-def _add(scan: Scan, name: str, sql: str, traits: Traits, warnings: Sequence[str], state: str = "") -> None:
-    if traits.scale is not None:
-        caveat = scan.add("caveat", f"CASE WHEN {sql} IS NULL THEN '{BLANK}' {state} END", _TEXT)
-        traits = traits.but(caveat=caveat.ref(), grain=scan.ids)
+def _add(scan: Scan, name: str, sql: str, traits: Traits, warnings: Sequence[str]) -> None:
     field = scan.add(name, sql, traits)
     scan.columns[field] = name
     scan.warnings[field] = tuple(warnings)

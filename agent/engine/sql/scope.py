@@ -19,6 +19,8 @@ class Named:
     source: str = ""
     merged: bool = False
     """Joined by USING, so that it answers only to `table.name`."""
+    starred: bool = True
+    """False for a second name of a column, which `*` leaves out."""
 
 
 @dataclass

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlglot import exp
 
-from agent.engine.sql import aggregates, choices, functions, series, tables
+from agent.engine.sql import aggregates, choices, conversion, functions, tables
 from agent.engine.sql.calls import Call, Key, Over
-from agent.engine.sql.dialect import call_name, only, unsupported, written
+from agent.engine.sql.dialect import only, unsupported, written
 from agent.engine.sql.expressions import Field, all_of, literal
 from agent.engine.sql.rows import Relation, Rows, distinct, union
 from agent.engine.sql.scalars import Scalars
@@ -17,6 +17,7 @@ from agent.engine.sql.stages import Join, Sort, new_id
 from agent.errors import Refused
 from connectors.core.tables import Value
 
+_CLAUSES = ("expressions", "from_", "joins", "where", "group", "having", "windows", "qualify", "distinct")
 _ENDINGS = ("with_", "order", "limit", "offset")
 
 Item = tuple[str, exp.Expr | Named]
@@ -56,7 +57,9 @@ class Compiler:
         scalars = tables.joined(self, node, outer, outer_rows)
         scalars.aliases = {e.alias.lower(): e.this for e in node.expressions if isinstance(e, exp.Alias)}
         if where := node.args.get("where"):
-            scalars.rows.where(scalars.test(where.this))
+            test = scalars.test(where.this)
+            scalars.rows.where(test)
+            conversion.note_rates(scalars.scope, test)
         return scalars
 
     def _with(self, clause: exp.With | None) -> "Compiler":
@@ -70,19 +73,7 @@ class Compiler:
         return compiler
 
     def _select(self, node: exp.Select, outer: Scalars | None) -> Relation:
-        only(
-            node,
-            "expressions",
-            "from_",
-            "joins",
-            "where",
-            "group",
-            "having",
-            "windows",
-            "qualify",
-            "distinct",
-            *_ENDINGS,
-        )
+        only(node, *_CLAUSES, *_ENDINGS)
         scalars = self.filtered(node, outer)
         items = [item for expression in node.expressions for item in _items(scalars.scope, expression)]
         if not items:
@@ -98,10 +89,9 @@ class Compiler:
             scalars.rows.where(scalars.test(having.this))
 
         scalars.windows = {window.name.lower(): window for window in node.args.get("windows") or ()}
-        spines = [item for _, item in items if not isinstance(item, Named) and series.call_in(item)]
-        if len(spines) > 1 or (spines and any(e and e.find(exp.Window) for e in later)):
-            unsupported(spines[0], "Write FROM generate_series(first, last, step) AS s(name).")
+        scalars.may_spread = not any(e and e.find(exp.Window) for e in later)
         columns = tuple((name, _output(scalars, item)) for name, item in items)
+        scalars.may_spread = False
         # Every window sees the rows before QUALIFY, those in the ORDER BY too.
         keys = _order(scalars, node, columns)
         if qualify := node.args.get("qualify"):
@@ -148,8 +138,12 @@ class Compiler:
         def count(clause: exp.Expr | None) -> int | None:
             if clause is None:
                 return None
-            only(clause, "expression")
-            value = Scalars(self, Rows(relation.stage), Scope()).value(clause.expression)
+            if isinstance(clause, exp.Fetch):
+                only(clause.args["limit_options"], "rows")
+            else:
+                only(clause, "expression")
+            number = clause.expression or clause.args.get("count") or exp.Literal.number(1)
+            value = Scalars(self, Rows(relation.stage), Scope()).value(number)
             return functions.whole_number(value, "LIMIT or OFFSET", 0, 10**15)
 
         limit, offset = count(node.args.get("limit")), count(node.args.get("offset"))
@@ -168,7 +162,7 @@ def _items(scope: Scope, node: exp.Expr) -> list[Item]:
         ]
 
     only(star, "except_", "replace", "rename")
-    columns = scope.of(node.text("table"), node.text("db"))
+    columns = [c for c in scope.of(node.text("table"), node.text("db")) if c.starred]
     if not columns:
         raise not_found("table", node.text("table") or "to select * from", [c.table for c in scope.columns])
 
@@ -188,8 +182,6 @@ def _items(scope: Scope, node: exp.Expr) -> list[Item]:
 
 def _output(scalars: Scalars, item: exp.Expr | Named) -> Field:
     if not isinstance(item, Named):
-        if call_name(item) == "unnest" and (call := series.call_in(item)):
-            return series.spine(scalars, call, item).columns[0][1]
         return scalars.field(item)
     key = scalars.grouped[0].find(item.field.ref()) if scalars.grouped else item.field
     if key is None:
@@ -242,6 +234,8 @@ def _order(scalars: Scalars, node: exp.Expr, columns: Sequence[tuple[str, Field]
 def _sort_field(scalars: Scalars, node: exp.Expr, columns: Sequence[tuple[str, Field]]) -> Field:
     if node.is_int:
         return columns[_place(node, len(columns))][1]
+    while isinstance(node, exp.Paren):
+        node = node.this
     if isinstance(node, exp.Column) and not node.table:
         for name, output in columns:
             if name.lower() == node.name.lower():

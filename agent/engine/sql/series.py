@@ -1,6 +1,6 @@
 """Spines: generate_series and range."""
 
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from sqlglot import exp
 
@@ -8,8 +8,10 @@ from agent.engine.sql import functions, types
 from agent.engine.sql.dialect import call_name, only, unsupported
 from agent.engine.sql.expressions import Expr, Traits, literal, widen
 from agent.engine.sql.rows import Relation
-from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.stages import Series
+
+if TYPE_CHECKING:
+    from agent.engine.sql.scalars import Scalars
 
 MAX_MEMBERS = 100_000
 _NAMES = ("generate_series", "range")
@@ -28,13 +30,13 @@ def is_lateral(call: exp.Anonymous) -> bool:
     return any(isinstance(n, exp.Column) for n in call.walk(prune=lambda n: isinstance(n, exp.Query)))
 
 
-def spine(scalars: Scalars, call: exp.Anonymous, item: exp.Expr) -> Relation:
+def spine(scalars: "Scalars", call: exp.Anonymous, item: exp.Expr) -> Relation:
     """Repeat each of the rows once for every member of the series."""
     only(item, "this", "expressions", "alias", "view")
     args = [scalars.value(arg) for arg in call.expressions]
-    if len(args) == 3 and args[2].type == types.INTERVAL:
+    if len(args) == 3 and args[2].type in (types.INTERVAL, types.TEXT):
         first, last = (functions.cast(a, types.DATE) if a.type == types.TEXT else a for a in args[:2])
-        step = args[2]
+        step = functions.cast(args[2], types.INTERVAL)
         type = types.INSTANT if types.INSTANT in (first.type, last.type) else types.WALL_CLOCK
         args = [widen(first, type), widen(last, type), step]
         count = f"(epoch({args[1].sql}) - epoch({args[0].sql})) / epoch({step.sql})"

@@ -252,9 +252,9 @@ class Group(Stage):
         return tuple(self.keys.values())
 
     def makes(self) -> dict[Field, str]:
-        keys = [Key(field) for field in self.keys.values()]
+        keys = names(self.keys.values())
         return {
-            self.ids[0]: f"row_number() OVER ({order_by(keys)})" if keys else "count(*) * 0",
+            self.ids[0]: f"row_number() OVER (ORDER BY {keys})" if keys else "count(*) * 0",
             **{key: field.name for key, field in self.keys.items()},
             **{field: call.sql(self.input.ids) for field, call in self.calls.items()},
         }

@@ -31,7 +31,8 @@ def scalar(scalars: "Scalars", node: exp.Subquery) -> Expr:
         stage = relation.stage
         stage.guards.append(Guard(f"SELECT 1 FROM {stage.name} OFFSET 1", (), too_many))
         scalars.rows.stage = Join("LOOKUP", scalars.rows.stage, stage, literal(True))
-        return _only_column(relation, node).ref(written(node))
+        # One value for every row is not a join that repeats a record.
+        return _only_column(relation, node).ref(written(node)).but(grains=())
 
     select = _simple(node, "order", "limit")
     if len(select.expressions) != 1:
@@ -60,7 +61,9 @@ def exists(scalars: "Scalars", node: exp.Expr) -> Expr:
         stage = relation.stage
         traits = Traits(types.BOOLEAN, from_evidence=stage.from_evidence)
         return Expr("exists", f"(EXISTS (SELECT 1 FROM {stage.name}))", traits, stage=stage)
-    select = _simple(node)
+    select = _simple(node, "limit", "order", "distinct")
+    if (limit := select.args.get("limit")) and not (limit.expression.is_int and limit.expression.to_py() > 0):
+        unsupported(limit, _REWRITE)
     if any(aggregates.has_aggregate(item) for item in select.expressions):
         unsupported(node, _REWRITE)
     matches = _per_outer_row(scalars, select)

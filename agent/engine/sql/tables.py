@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from agent.engine.sql import choices, functions, series, units
+from agent.engine.sql import choices, conversion, functions, series, units
 from agent.engine.sql.dialect import call_name, only, unsupported, written
-from agent.engine.sql.expressions import Expr, Field, all_of, derived, is_present, literal
-from agent.engine.sql.rows import Relation, Rows, union
+from agent.engine.sql.expressions import Expr, Field, all_of, derived, is_present, literal, quote
+from agent.engine.sql.rows import Relation, Rows, numbered_apart, union
 from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.scope import Named, Scope, not_found
 from agent.engine.sql.stages import Join, Values, Where, beneath
+from agent.engine.sql.types import TEXT, evaluate
 from agent.errors import Refused
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def renamed(relation: Relation, alias: exp.TableAlias | None) -> Relation:
     if len(names) > len(relation.columns):
         raise Refused(f"{written(alias or exp.Null())} names more columns than there are.")
     columns = [(name, field) for name, (_, field) in zip(names, relation.columns, strict=False)]
-    return replace(relation, columns=(*columns, *relation.columns[len(names) :]))
+    return replace(relation, columns=numbered_apart([*columns, *relation.columns[len(names) :]]))
 
 
 def _relation(compiler: "Compiler", node: exp.Expr) -> Relation:
@@ -105,7 +106,10 @@ def _table(compiler: "Compiler", node: exp.Table) -> Relation:
 def _named(relation: Relation, node: exp.Expr) -> list[Named]:
     alias = (node.args.get("pivots") or [node])[-1].alias or node.alias
     table, source = (node.name, node.db) if isinstance(node, exp.Table) and not alias else (alias, "")
-    return [Named(name, field, table.lower(), source.lower()) for name, field in relation.columns]
+    named = [Named(name, field, table.lower(), source.lower()) for name, field in relation.columns]
+    if alias and series.call_in(node) and named[0].name.lower() != alias.lower():
+        named.append(replace(named[0], name=alias, starred=False))
+    return named
 
 
 def _join(scalars: Scalars, node: exp.Join) -> None:
@@ -145,6 +149,7 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         if any(isinstance(stage, Join) and before in beneath(stage.right) for stage in beneath(rows.stage)):
             unsupported(on, "Move the correlated subquery to a CTE.")
     rows.stage = Join(kind, rows.stage, relation.stage, all_of(tests))
+    conversion.note_rates(scope, all_of(tests))
     if on and filter_after:
         rows.where(scalars.test(on))
 
@@ -178,10 +183,27 @@ def _values(compiler: "Compiler", node: exp.Values) -> Relation:
     return Relation(Values(fields, list(zip(*columns, strict=True))), tuple((f.label, f) for f in fields))
 
 
+def _listed(node: exp.Expr, scope: Scope) -> list[exp.Expr]:
+    """The columns that `COLUMNS(* EXCLUDE (...))` or `COLUMNS('pattern')` stands for."""
+    if not isinstance(node, exp.Columns) and call_name(node) != "columns":
+        return [node]
+    chosen = node.this if isinstance(node, exp.Columns) else node.expressions[0]
+    names = [column.name for column in scope.columns]
+    if chosen.is_string:
+        names = [name for name in names if evaluate(f"regexp_matches({quote(name)}, {quote(chosen.name)})")]
+    elif isinstance(chosen, exp.Star):
+        only(chosen, "except_")
+        left_out = {_find(scope, column.name).name for column in chosen.args.get("except_") or ()}
+        names = [name for name in names if name not in left_out]
+    if not names or not (chosen.is_string or isinstance(chosen, exp.Star)):
+        unsupported(node, "Name each column to unpivot.")
+    return [exp.column(name) for name in names]
+
+
 def _unpivot(relation: Relation, on: list[exp.Expr], name: str, value: str, keep_nulls: bool) -> Relation:
     scope = Scope([Named(*column) for column in relation.columns])
     turned = []
-    for node in on:
+    for node in (one for item in on for one in _listed(item, scope)):
         column = node.this if isinstance(node, exp.Alias | exp.PivotAlias) else node
         if not isinstance(column, exp.Column | exp.Identifier):
             unsupported(node, "Name each column to unpivot.")
@@ -191,15 +213,19 @@ def _unpivot(relation: Relation, on: list[exp.Expr], name: str, value: str, keep
         place for place, column in enumerate(scope.columns) if column not in [named for _, named in turned]
     ]
 
-    branches = []
+    branches, numbers = [], any(named.field.traits.scale is not None for _, named in turned)
     for label, named in turned:
         copy = union([relation])
         rows = Rows(copy.stage)
         columns = [copy.columns[place] for place in kept]
-        columns += [
-            (name, rows.define(literal(label), name)),
-            (value, copy.columns[scope.columns.index(named)][1]),
-        ]
+        cell = copy.columns[scope.columns.index(named)][1].ref()
+        if numbers and cell.type == TEXT:
+            # A month that is not filled in yet is read as text, and must not turn the other months to text.
+            fault = literal(
+                f"{named.name} holds text, so it cannot be unpivoted with numbers. CAST it first."
+            )
+            cell = choices.case([(is_present(cell), functions.call("error", [fault]))], literal(None))
+        columns += [(name, rows.define(literal(label), name)), (value, rows.define(cell, named.name))]
         branches.append(Relation(rows.stage, tuple(columns)))
     stacked = union(branches)
     stacked.stage.labels += (stacked.columns[-2][1],)

@@ -1,20 +1,15 @@
 """What arithmetic does to units and currencies."""
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from iso4217 import Currency
-
-from agent.engine.sql import types
-from agent.engine.sql.expressions import Expr, Traits
+from agent.engine.sql import conversion, types
+from agent.engine.sql.expressions import Expr, Field, Traits
 from connectors.core.tables import Unit
 
 _CALENDAR = frozenset(map(Decimal, (3, 4, 7, 12, 13, 24, 28, 29, 30, 31, 52, 53, 90, 91, 92, 360, 365, 366)))
-_CODES = frozenset(currency.code.lower() for currency in Currency)
-_EXCHANGE = re.compile(r"rate|fx|exchange|conversion")
-_NOT_EXCHANGE = re.compile(r"tax|vat|discount|fee|commission|interest|churn|growth|retention|win")
+_MOST_GRAINS = 8
 
 
 def shared_unit(values: Sequence[Expr]) -> Unit:
@@ -37,18 +32,32 @@ def shared_currency(values: Sequence[Expr]) -> Expr | None:
     return Expr("currency", sql, Traits(types.TEXT), tuple(part for pair in stated for part in pair))
 
 
-def of_product(op: str, left: Expr, right: Expr) -> tuple[Unit, Expr | None]:
-    """The unit and currency of `left * right` or `left / right`, judged over the whole product."""
+def of_product(traits: Traits, op: str, left: Expr, right: Expr) -> Traits:
+    """The traits of `left * right` or `left / right`, judged over the whole product."""
     factors = _factors(left, 1) + _factors(right, -1 if op == "/" else 1)
+    traits = traits.but(unit=_unit(factors), constants=_typed_factors([value for value, _ in factors]))
+    if traits.unit is not Unit.MONEY:
+        return traits.but(grains=_together(left, right), converted=False)
+    amount = next(value for value, power in factors if power > 0 and value.traits.unit is Unit.MONEY)
+    if any(conversion.is_rate(value) for value, _ in factors):
+        # Two rates for one amount count it twice.
+        return traits.but(grains=amount.traits.grains, converted=True, by_currency=False)
+    return traits.but(grains=_together(left, right), currency=amount.traits.currency)
+
+
+def _together(left: Expr, right: Expr) -> tuple[tuple[Field, ...], ...]:
+    """A product is repeated only if all its factors are: one price may well meet many quantities."""
+    ones, others = left.traits.grains or ((),), right.traits.grains or ((),)
+    pairs = (tuple(dict.fromkeys(one + other)) for one in ones for other in others)
+    return tuple(grain for grain in dict.fromkeys(pairs) if grain)[:_MOST_GRAINS]
+
+
+def _unit(factors: Sequence[tuple[Expr, int]]) -> Unit:
     data = [(value, power) for value, power in factors if value.op != "literal"]
     powers = {unit: sum(power for value, power in data if value.traits.unit is unit) for unit in Unit}
 
     if powers[Unit.MONEY] == 1:
-        if any(_is_exchange_rate(value) for value, _ in data):
-            # Converted, and into what the SQL does not say. No symbol is better than the wrong one.
-            return Unit.MONEY, None
-        amounts = [value for value, power in data if power > 0 and value.traits.unit is Unit.MONEY]
-        return Unit.MONEY, amounts[0].traits.currency
+        return Unit.MONEY
 
     multiplier = Fraction(100) ** powers[Unit.PERCENT]
     for value, power in factors:
@@ -57,17 +66,16 @@ def of_product(op: str, left: Expr, right: Expr) -> tuple[Unit, Expr | None]:
     divides = any(power < 0 for _, power in data)
     cancels = not (powers[Unit.MONEY] or powers[Unit.COUNT] or powers[Unit.NUMBER] or powers[Unit.LABEL])
     if data and multiplier == 100 and (cancels or divides):
-        return Unit.PERCENT, None
+        return Unit.PERCENT
     if data and multiplier == 1 and cancels:
-        return Unit.RATIO, None
+        return Unit.RATIO
     if len(data) == 1 and powers[Unit.COUNT] == 1 and all(power > 0 for _, power in factors):
-        return Unit.COUNT, None
-    return Unit.NUMBER, None
+        return Unit.COUNT
+    return Unit.NUMBER
 
 
-def typed_factors(left: Expr, right: Expr) -> frozenset[Decimal]:
+def _typed_factors(factors: Sequence[Expr]) -> frozenset[Decimal]:
     """The typed numbers of a product, less the calendar counts and powers of ten that scale data."""
-    factors = [value for value, _ in _factors(left, 1) + _factors(right, 1)]
     scales_data = any(value.traits.from_evidence for value in factors)
     return frozenset(
         number
@@ -79,15 +87,8 @@ def typed_factors(left: Expr, right: Expr) -> frozenset[Decimal]:
 
 
 def _factors(value: Expr, power: int) -> list[tuple[Expr, int]]:
+    if value.op == "widen" and value.args[0].numeric:
+        return _factors(value.args[0], power)
     if value.op in ("*", "/") and value.numeric:
         return _factors(value.args[0], power) + _factors(value.args[1], -power if value.op == "/" else power)
     return [(value, power)]
-
-
-def _is_exchange_rate(value: Expr) -> bool:
-    if value.traits.unit in (Unit.MONEY, Unit.COUNT, Unit.PERCENT):
-        return False
-    names = {name.lower() for node in value.walk() if node.field for name in (node.label, node.field.label)}
-    return any(
-        name in _CODES or (_EXCHANGE.search(name) and not _NOT_EXCHANGE.search(name)) for name in names
-    )

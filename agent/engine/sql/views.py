@@ -36,11 +36,14 @@ def conform(relation: Relation, view: View, title: str) -> Relation:
     rows, fields = Rows(relation.stage), {}
     for name, value in values.items():
         # Its author vouches for a view's constants, and a connector for how its view repeats records.
-        grain = value.traits.grain if view.mapped else relation.stage.ids
-        value = value.but(constants=frozenset(), grain=grain)
+        grains = value.traits.grains if view.mapped else (relation.stage.ids,)
+        value = value.but(constants=frozenset(), grains=grains)
         if (column := declared.get(name)) and column.unit is not Unit.NUMBER:
             currency = _currency(column, values) or value.traits.currency
-            value = value.but(unit=column.unit, currency=currency if column.unit is Unit.MONEY else None)
+            money = column.unit is Unit.MONEY
+            value = value.but(unit=column.unit, currency=currency if money else None, converted=False)
+        if name in {column.currency_column for column in view.columns}:
+            value = value.but(by_currency=True)
         natural = "-amount for income, liabilities and equity, else amount"
         fields[name] = rows.define(value, natural if name == NATURAL_AMOUNT.name else name)
     if standard:

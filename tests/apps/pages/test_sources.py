@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from apps.sources.sealing import unseal
+from apps.sources.services import add_source, browse, save_upload
 from tests.apps.pages.helpers import SALES, read
 
 CUT_SHORT = b"PK\x03\x04\x14\x00\x00\x00\x08\x00"
@@ -79,6 +80,27 @@ def test_an_owner_adds_an_untrusted_source_whose_secret_is_never_shown(client, v
     assert (source.trusted, unseal(source.sealed_settings)) == (False, {"api_key": KEY})
 
 
+def test_an_owner_replaces_a_key_but_cannot_send_it_elsewhere(client, visit, workspace):
+    stored = {"api_key": KEY, "base_url": "http://127.0.0.1:9"}
+    source = add_source(workspace, "billing", "stripe", stored, trusted=True)
+    url = reverse("source-settings", args=[source.id])
+
+    assert KEY.encode() not in client.get(url).content
+    client.post(url, {"api_key": "", "base_url": "http://127.0.0.1:10"})
+    assert unseal(workspace.sources.get().sealed_settings) == stored
+
+    client.post(url, {"api_key": "rk_test_new"})
+    assert unseal(workspace.sources.get().sealed_settings) == stored | {"api_key": "rk_test_new"}
+
+
+def test_an_owner_says_which_currency_uploads_are_in(client, visit, workspace):
+    source = save_upload(workspace, "costs.csv", [b"name,amount\nRent,10.50\n"])
+
+    client.post(reverse("source-settings", args=[source.id]), {"currency": "GBP", "path": "/"})
+
+    assert browse(workspace).describe("uploads", "costs").columns[1].currency == "GBP"
+
+
 def test_a_browser_may_not_name_a_folder_on_the_server(client, visit, workspace, tmp_path):
     page = read(client.post("/sources/new/folder/", {"source_name": "mine", "path": str(tmp_path)}))
 
@@ -92,7 +114,11 @@ def test_an_analyst_may_not_add_or_map_a_source(client, visit, member, books, me
     member.role = "analyst"
     member.save()
 
-    for url in "/sources/new/stripe/", reverse("mapping", args=[books.id]):
+    for url in (
+        "/sources/new/stripe/",
+        reverse("mapping", args=[books.id]),
+        reverse("source-settings", args=[books.id]),
+    ):
         assert "Only an owner" in read(getattr(client, method)(url), 403).text
 
 
