@@ -19,7 +19,7 @@ demo: install
 	TIEOUT_HOME=.demo DATABASE_URL= REDIS_URL= $(BIN)/tieout serve --demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from decimal import Context, Decimal, DecimalException
+from decimal import Context, Decimal, DecimalException, Overflow
 from fractions import Fraction
 
 import pyarrow as pa
@@ -11,6 +11,8 @@ import pyarrow as pa
 from agent.engine.records import QUOTIENT_PLACES
 
 _LIMIT = 10**38
+# A power that would be longer than this is taken to 60 digits, which is far more than are kept.
+_MOST_BITS = 100_000
 # Not the thread's own context, which keeps 28 digits and rounds in silence.
 _WIDE = Context(prec=60, Emax=100, Emin=-100)
 
@@ -20,7 +22,8 @@ def _near(value: Fraction) -> Decimal:
 
 
 def _power(base: Fraction, exponent: Fraction) -> Fraction:
-    if exponent.denominator == 1 and abs(exponent) <= 1000:
+    bits = (base.numerator * base.denominator).bit_length()
+    if exponent.denominator == 1 and abs(exponent) * bits <= _MOST_BITS:
         return base ** int(exponent)
     return Fraction(_WIDE.power(_near(base), _near(exponent)))
 
@@ -64,11 +67,11 @@ def _evaluate(steps: Sequence[str], operands: Sequence[str | None]) -> str | Non
             else:
                 right = stack.pop()
                 stack.append(_BINARY[step](stack.pop(), right))
-                if step == "pow" and (stack[-1].numerator * stack[-1].denominator).bit_length() > 300_000:
-                    return "too large"
     except ZeroDivisionError:
         return None
-    except (DecimalException, OverflowError):
+    except Overflow:
+        return "too large"
+    except DecimalException:
         return "undefined"
     return _rounded(stack.pop())
 

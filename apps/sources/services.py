@@ -19,7 +19,15 @@ from apps.sources.opening import OpenSources, connect, open_source
 from apps.sources.sealing import seal, unseal
 from apps.sources.storage import HeldResults, StoredFetches, evidence_of
 
-__all__ = ["add_source", "browse", "change_settings", "open_source", "save_mapping", "save_upload"]
+__all__ = [
+    "add_source",
+    "browse",
+    "change_settings",
+    "open_source",
+    "save_mapping",
+    "save_upload",
+    "settings_of",
+]
 
 UPLOADS = "uploads"
 LONGEST_FRESHNESS = 366 * 24 * 60 * 60
@@ -39,6 +47,12 @@ def add_source(
     except IntegrityError:
         raise Refused(f"There is already a source named {name}. Choose another name.") from None
     return source
+
+
+def settings_of(source: Source) -> dict[str, str]:
+    """The connector's settings, secrets included, in the form that `change_settings` takes."""
+    saved = unseal(source.sealed_settings)
+    return saved | ({"path": str(source.workspace.folder / saved["path"])} if "path" in saved else {})
 
 
 def change_settings(source: Source, settings: Mapping[str, str]) -> None:

@@ -15,7 +15,6 @@ from apps.sources import services
 from apps.sources.forms import MappingForm, SettingsForm, SourceForm
 from apps.sources.listing import listed
 from apps.sources.models import Source
-from apps.sources.sealing import unseal
 from connectors import registry
 from connectors.core.errors import SourceError
 from connectors.core.standard import STANDARD_TABLES
@@ -118,7 +117,7 @@ def change(request: MemberRequest, source_id: UUID) -> HttpResponse:
     found = _source_or_404(request, source_id)
     _require_manager(request)
     try:
-        saved = unseal(found.sealed_settings)
+        saved = services.settings_of(found)
     except (Refused, SourceError) as refusal:
         raise PermissionDenied(str(refusal)) from None
     form = SettingsForm(registry.get(found.connector).settings_type, saved, request.POST or None)

@@ -36,6 +36,7 @@ class BudgetVsActual(Parameters):
 
 def method(engine: Engine, asked: BudgetVsActual) -> Outcome:
     desk = _desk(engine, asked)
+    budgeted, actuals = desk.query("budgeted"), desk.query("actuals")
     [covered] = desk.values(desk.query("budget_coverage"))
     _refuse_unless_comparable(covered, asked)
 
@@ -69,7 +70,7 @@ def method(engine: Engine, asked: BudgetVsActual) -> Outcome:
         version=None if covered["versions"] == "(none)" else covered["versions"],
         currency=asked.currency,
     )
-    return Outcome((variance, totals, net, unmatched, comparison), checks, text)
+    return Outcome((variance, totals, net, unmatched, comparison, actuals, budgeted), checks, text)
 
 
 def _desk(engine: Engine, asked: BudgetVsActual) -> Desk:

@@ -1,15 +1,6 @@
 -- All actuals, against those on days for which there is any budget; both without signs
-WITH days AS (
-    SELECT date, sum(abs(amount)) AS actual
-    FROM @ledger_lines
-    WHERE date >= $start AND date < $after AND @ledger_scope
-    GROUP BY date
-),
-periods AS (
-    SELECT DISTINCT start_date, end_date
-    FROM @budget_lines
-    WHERE start_date >= $start AND start_date < $after AND @budget_scope
-)
+WITH days AS (SELECT date, sum(abs(amount)) AS actual FROM actuals GROUP BY date),
+periods AS (SELECT DISTINCT start_date, end_date FROM budgeted)
 SELECT expected, found, found - expected AS difference
 FROM (SELECT sum(actual) AS expected FROM days), (
     SELECT coalesce(sum(actual), 0) AS found

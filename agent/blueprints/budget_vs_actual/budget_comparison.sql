@@ -1,12 +1,8 @@
 -- Budget and actual side by side, with what is found on only one side
 WITH lines AS (
-    SELECT 'budget' AS side, coalesce(@by, @unnamed) AS key, account_type, amount
-    FROM @budget_lines
-    WHERE start_date >= $start AND start_date < $after AND @budget_scope
+    SELECT 'budget' AS side, key, account_type, amount FROM budgeted
     UNION ALL
-    SELECT 'actual', coalesce(@by, @unnamed), account_type, amount
-    FROM @ledger_lines
-    WHERE date >= $start AND date < $after AND @ledger_scope
+    SELECT 'actual', key, account_type, amount FROM actuals
 ),
 signed AS (
     -- Costs are positive. Where a key has income too, it is income less costs.

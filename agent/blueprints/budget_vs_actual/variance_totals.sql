@@ -1,12 +1,11 @@
 -- Total income and total costs against their budgets
 WITH lines AS (
-    SELECT 'budget' AS side, account_type, CASE account_type WHEN 'income' THEN -amount ELSE amount END AS amount
-    FROM @budget_lines
-    WHERE start_date >= $start AND start_date < $after AND @budget_scope
-    UNION ALL
-    SELECT 'actual', account_type, CASE account_type WHEN 'income' THEN -amount ELSE amount END
-    FROM @ledger_lines
-    WHERE date >= $start AND date < $after AND @ledger_scope
+    SELECT side, account_type, CASE account_type WHEN 'income' THEN -amount ELSE amount END AS amount
+    FROM (
+        SELECT 'budget' AS side, account_type, amount FROM budgeted
+        UNION ALL
+        SELECT 'actual', account_type, amount FROM actuals
+    )
 ),
 totals AS (
     SELECT
