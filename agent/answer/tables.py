@@ -8,7 +8,7 @@ from typing import Literal
 from agent.answer import numerals
 from agent.answer.citations import Place, need_order
 from agent.answer.document import Grid, GridRow, Heading, Line, Span
-from agent.answer.formats import rounded
+from agent.answer.formats import rounded, shown_places
 from agent.answer.lines import Lines
 from agent.answer.markup import printable
 from agent.answer.references import Shown, TableCall
@@ -72,6 +72,8 @@ class _Table:
         elif self.totals:
             total = self._sums("total", identifier(self.result.name), "The total", by=None)
             rows.append(self._summary(total[None], "Total", "total"))
+            if self._rounded():
+                notes.append("Amounts are rounded, so the rows as shown may not add up to the total.")
         # A row of sums needs somewhere to say what it is.
         if self.totals and self._label_at() is None:
             headings = (Heading((), False), *headings)
@@ -194,6 +196,15 @@ class _Table:
 
     def _places(self, column: ResultColumn) -> list[Place]:
         return [Place(self.result, number, column, row) for number, row in enumerate(self.rows, 1)]
+
+    def _rounded(self) -> bool:
+        return any(
+            place.number != rounded(place.number, shown_places(place.cell, column.unit, shown.format.places))
+            for column, shown in self.columns
+            if column in self.totals and column.unit is Unit.MONEY
+            for place in self._places(column)
+            if place.number
+        )
 
     def _signs(self, column: ResultColumn) -> set[int]:
         return {place.sign for place in self._places(column)} - {0}

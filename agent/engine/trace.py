@@ -77,7 +77,7 @@ class Trace:
         cell = self._cell
         while not _computes(cell.stage, cell.field):
             below = [one for one in self._lineage.step(cell) if self._read(one)]
-            if len(below) != 1:
+            if len(below) != 1 or (cell.field and not below[0].field):
                 break
             cell = below[0]
         return cell

@@ -12,6 +12,7 @@ MORE = {
     "receipts": "SELECT currency, payer, amount FROM books.receipts ORDER BY payer",
     "rates": "SELECT line, actual / budget AS used FROM books.plan ORDER BY line",
     "shares": "SELECT customer, amount / sum(amount) OVER () AS share FROM books.invoices ORDER BY customer",
+    "days": "SELECT customer, amount / 7 AS daily FROM books.invoices ORDER BY customer",
     "unordered": "SELECT customer, amount FROM books.invoices",
     "gapped": "SELECT * FROM books.movements WHERE movement <> 'new' ORDER BY position",
 }
@@ -30,6 +31,11 @@ def rows(markdown, engine):
 def records(engine, figure):
     with engine.trace(engine.results.get(figure.result_id), figure.row, figure.column) as trace:
         return sorted(record.values["customer"] for record in trace.records())
+
+
+def test_a_table_says_when_rounding_may_keep_it_from_adding_up(engine):
+    assert "rounded" in compose("{{table days total=daily}}", engine).blocks[0].note
+    assert compose("{{table owed total=amount}}", engine).blocks[0].note == ""
 
 
 def test_rows_past_the_limit_are_folded_and_the_total_covers_them(engine):

@@ -114,6 +114,7 @@ QUERIES = [
     "UNPIVOT s.customers ON q1, q2 INTO NAME quarter VALUE plan",
     "SELECT * EXCLUDE (made, day) REPLACE (amount + 1 AS amount) FROM s.invoices",
     "FROM s.customers",
+    "SELECT lag(amount IGNORE NULLS) OVER w AS a, lag(amount) OVER w AS b, 'a' AS c, 'A' AS d, status = 'paid' AS e, status = 'PAID' AS f, 1.0 AS g, '1.0' AS h FROM s.invoices WINDOW w AS (ORDER BY made, id)",
     "SELECT id, -seats AS seats FROM s.invoices ORDER BY (seats), id FETCH FIRST 4 ROWS ONLY",
     "SELECT id, last_value(status) OVER (ORDER BY status) AS last, first_value(day) OVER (ORDER BY day RANGE BETWEEN INTERVAL 9 DAY PRECEDING AND CURRENT ROW) AS since FROM s.invoices",
     "SELECT unnest(generate_series(DATE '2024-01-01', DATE '2024-03-01', '1 month'))::DATE AS month",

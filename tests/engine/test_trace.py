@@ -87,6 +87,15 @@ def test_a_ratio_opens_to_its_operands_and_a_sum_to_terms_that_foot(engine):
     assert count == 4
 
 
+def test_a_default_that_was_taken_is_shown_as_the_constant_that_it_is(engine):
+    result = engine.query("r", "SELECT coalesce(cost, 7) AS x FROM s.sales")
+
+    with engine.trace(result, 4, "x") as trace:
+        working = trace.working()
+
+    assert (working.kind, working.cell.value, working.formula) == ("constant", 7, "coalesce(cost, 7)")
+
+
 def test_records_and_terms_come_in_pages(engine):
     result = engine.query("r", "SELECT sum(amount * share) AS x FROM s.sales JOIN s.regions USING (customer)")
 

@@ -5,7 +5,8 @@ from typing import NoReturn
 import sqlglot
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
-from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
+from sqlglot.generators.duckdb import DuckDBGenerator
 from sqlglot.parsers.duckdb import DuckDBParser
 
 from agent.errors import Refused
@@ -23,6 +24,11 @@ class _AsWritten(DuckDB):
         FUNCTION_PARSERS = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX}
         # These would read a bare DECIMAL as DECIMAL(18, 3), which drops places.
         TYPE_CONVERTERS = {}
+
+    class Generator(DuckDBGenerator):
+        # sqlglot would drop it, not knowing that the call is a window function.
+        def ignorenulls_sql(self, expression: exp.IgnoreNulls) -> str:
+            return f"{self.sql(expression, 'this')} IGNORE NULLS"
 
 
 def parse(sql: str) -> exp.Expr:
@@ -47,7 +53,9 @@ def parse(sql: str) -> exp.Expr:
 
 def written(node: exp.Expr) -> str:
     """A piece of SQL as a person reads it in a trace or an error."""
-    return node.sql("duckdb", normalize_functions="lower", comments=False)
+    return node.sql(
+        _AsWritten, normalize_functions="lower", comments=False, unsupported_level=ErrorLevel.IGNORE
+    )
 
 
 def call_name(node: exp.Expr) -> str | None:

@@ -63,14 +63,15 @@ class Scalars:
     """After a GROUP BY: the grouping, and the expressions over the rows that go into it."""
     may_spread: bool = False
     """Whether an unnest of a series may stand here, and repeat the rows."""
-    _done: dict[str, Expr] = default(default_factory=dict)
+    _done: dict[tuple[exp.Expr, str], Expr] = default(default_factory=dict)
     _expanding: set[str] = default(default_factory=set)
 
     def value(self, node: exp.Expr) -> Expr:
-        text = written(node)
-        if text not in self._done:
-            self._done[text] = self._key(node) or self._translate(node)
-        return self._done[text]
+        # Trees are equal whatever the case of some strings, and text can leave a modifier out.
+        same = (node, written(node))
+        if same not in self._done:
+            self._done[same] = self._key(node) or self._translate(node)
+        return self._done[same]
 
     def test(self, node: exp.Expr) -> Expr:
         value = self.value(node)
@@ -121,7 +122,7 @@ class Scalars:
         if not self.grouped or aggregates.reads_many_rows(node) or isinstance(node, exp.Paren | exp.Literal):
             return None
         grouping, before = self.grouped
-        value = before._done.get(written(node))
+        value = before._done.get((node, written(node)))
         if (
             not value
             and not node.find(exp.Query)
