@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Source:
-    """A configured connection. Its name is a SQL schema."""
+    """A connector with its settings, which SQL knows by `name`."""
 
     name: str
     connector: AnyConnector

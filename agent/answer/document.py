@@ -4,6 +4,7 @@ It holds no markup, so nothing that the model or a source wrote can become a lin
 It is kept as JSON, so a new field needs a default.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -123,3 +124,15 @@ class Answer:
 
     def figure(self, id: str) -> Figure | None:
         return next((figure for figure in self.figures if figure.id == id), None)
+
+
+def without_charts_of_tables(blocks: Sequence[Block], figures: Sequence[Figure]) -> list[Block]:
+    """Where a chart can only be shown as a table, one whose cells a table already shows is left out."""
+    cells = {figure.id: (figure.result_id, figure.row, figure.column) for figure in figures}
+    rows = [row for block in blocks if isinstance(block, Grid) for row in block.rows]
+    tabled = {cells[span.figure] for row in rows for cell in row.cells for span in cell if span.figure}
+    return [
+        block
+        for block in blocks
+        if not (isinstance(block, Chart) and all(cells[mark.figure] in tabled for mark in block.marks))
+    ]

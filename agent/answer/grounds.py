@@ -102,7 +102,7 @@ class Grounds:
         return False
 
     def _source_texts(self, result: Result, column: ResultColumn) -> Iterator[str]:
-        for record in self.citations.engine.records_beneath(result, [column.name]):
+        for _, record in self.citations.engine.records_beneath([(result, [column.name])]):
             for name in record.used:
                 yield self.citations.label(record.values[name])
 

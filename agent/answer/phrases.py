@@ -8,6 +8,7 @@ from agent.answer.citations import Place
 from agent.answer.document import Span
 from agent.answer.formats import NOT_AVAILABLE, rounded
 from agent.answer.references import Format, ListCall
+from agent.engine.sql.dialect import is_plain_name
 from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
 from connectors.core.tables import Unit
@@ -31,13 +32,15 @@ def change_from(cells: Cells, now: Place, before: Place, format: Format) -> list
     units = {now.column.unit, before.column.unit} - {Unit.NUMBER}
     if len(units) > 1:
         raise Refused(f"The two cells are not of one kind: {now.column.unit} and {before.column.unit}.")
-    later, earlier = f"later.{identifier(now.column.name)}", f"earlier.{identifier(before.column.name)}"
+    names = (_alias(now), _alias(before))
+    this, that = names if all(names) and names[0] != names[1] else ("later", "earlier")
+    later, earlier = f"{this}.{_plain(now.column.name)}", f"{that}.{_plain(before.column.name)}"
     # Losses are held as negatives. Going from -40 to -100, or from 0 to -100, a loss has risen.
     if format.abs or max(now.sign, before.sign) <= 0:
         later, earlier = f"abs({later})", f"abs({earlier})"
     sql = (
         f"SELECT {later} - {earlier} AS change\n"
-        f"FROM {_row(now)} AS later\nCROSS JOIN {_row(before)} AS earlier"
+        f"FROM {_row(now)} AS {this}\nCROSS JOIN {_row(before)} AS {that}"
     )
     purpose = f"The change from {_name(before)} to {_name(now)}"
     result = cells.citations.derive([now.result, before.result], "change", sql, purpose)
@@ -94,6 +97,18 @@ def listing(cells: Cells, call: ListCall) -> list[Span]:
     for index, item in enumerate(items[1:], 2):
         spans += [Span(" and " if index == len(items) else ", "), item]
     return spans
+
+
+def _alias(place: Place) -> str:
+    """The row's own name, where it is a word, so that a trace reads closing.amount - opening.amount."""
+    key = next(
+        (cell.value for cell in place.values.values() if isinstance(cell.value, str)), place.result.name
+    )
+    return key if is_plain_name(key) else ""
+
+
+def _plain(name: str) -> str:
+    return name if is_plain_name(name) else identifier(name)
 
 
 def _row(place: Place) -> str:

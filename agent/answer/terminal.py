@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from agent.answer.document import Block, Chart, Figure, Grid, Line, Prose
+from agent.answer.document import Block, Chart, Figure, Grid, Line, Prose, without_charts_of_tables
 
 
 def plain(line: Line) -> str:
@@ -19,14 +19,8 @@ def text(
 ) -> str:
     displays = {figure.id: figure.display for figure in figures}
     parts = [f"! {notice}" for notice in notices]
-    cells = {figure.id: (figure.result_id, figure.row, figure.column) for figure in figures}
-    rows = [row for block in blocks if isinstance(block, Grid) for row in block.rows]
-    tabled = {cells[span.figure] for row in rows for cell in row.cells for span in cell if span.figure}
     in_list = False
-    for block in blocks:
-        # In text a chart is only a table, so one that a table already shows is left out.
-        if isinstance(block, Chart) and all(cells[mark.figure] in tabled for mark in block.marks):
-            continue
+    for block in without_charts_of_tables(blocks, figures):
         is_item = isinstance(block, Prose) and block.role == "item"
         if is_item and in_list:
             parts[-1] += "\n" + _block(block, displays)

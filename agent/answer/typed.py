@@ -13,6 +13,8 @@ from agent.answer.numerals import CURRENCY_CODE, Numeral
 _USUAL_SPANS = {1, 2, 3, 4, 6, 12, 13, 18, 24, 36, 52, 53}
 _CALENDAR = {4, 12, 52, 360, 365}
 _LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
+# "2024 sales were {{...}}" has a year, and "2024 invoices were sent" a count.
+_AMOUNTED = r" (?:came to|total?led|rose|fell|grew|(?:were|are)(?! [a-z]+\b))"
 _BOUND = r"(?:threshold|cut-?off|limit|floor|cap|tolerance|minimum|maximum)"
 _SUPPOSING = re.compile(
     r"\b(?:if|unless|assum\w+|suppos\w+|would|could|were to|ask\w*|you|your|not|no|whether|scenario|given"
@@ -105,9 +107,9 @@ class TypedNumbers:
             return False
         if setting.follows(r"\b(?:total|sum|amount|balance|count):? ") and setting.precedes(r"\.?$"):
             return False
-        if setting.precedes(COUNTED) and not setting.follows(r"\b(?:the|for|of|all|our|its|their|your) "):
-            return False
         this_year = self.grounds.citations.engine.today.year
+        if setting.precedes(COUNTED) and not setting.follows(r"\b(?:the|for|of|all|our|its|their|your) "):
+            return -10 <= int(numeral.text) - this_year <= 1 and setting.precedes(COUNTED + _AMOUNTED)
         nearby = (str(int(numeral.text) + step) for step in (0, 1, -1))
         return -20 <= int(numeral.text) - this_year <= 5 or any(map(self.grounds.mentions, nearby))
 

@@ -1,8 +1,9 @@
 """What every blueprint's method does: run its SQL files, look before it computes, and tie out."""
 
 import re
+from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from importlib.resources import files
@@ -13,10 +14,11 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from agent.answer.document import Check
 from agent.engine.engine import Engine
+from agent.engine.mappings import mapping
 from agent.engine.records import Result
 from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
-from connectors.core.standard import STANDARD_TABLES
+from connectors.core.connector import Kind
 from connectors.core.tables import Value
 
 Currency = Annotated[
@@ -29,7 +31,7 @@ def _is_a_day(given: object) -> object:
     # pydantic would take "20240331" for a count of seconds.
     if isinstance(given, date) or re.fullmatch(r"\s*(19|2\d)\d\d-\d\d-\d\d\s*", str(given)):
         return given
-    raise ValueError("write it as year, month and day, such as 2024-03-31")
+    raise ValueError("give a day in the years 1900 to 2999, such as 2024-03-31")
 
 
 Day = Annotated[date, BeforeValidator(_is_a_day)]
@@ -57,12 +59,13 @@ class Desk:
                 f"{self.blueprint} reads {source}.{table}, and {source} has no such table. Files can stand "
                 f"in for it through a mapping: tieout source map {source} {table} 'SELECT ...'"
             )
+        opened = self.engine.sources[source.lower()]
+        if opened.connector.kind is Kind.DRIVE and table not in opened.mappings:
+            # A file that only has the table's name is held to its rules, as a mapped one is.
+            mappings = {**opened.mappings, table: mapping(table, f"SELECT * FROM {table}")}
+            sources = ChainMap({opened.name: replace(opened, mappings=mappings)}, self.engine.sources)  # type: ignore[arg-type]
+            self.engine = replace(self.engine, sources=sources)
         columns = {column.name for column in self.engine.describe(source, table).columns}
-        if missing := [c.name for c in STANDARD_TABLES[table].required if c.name not in columns]:
-            raise Refused(
-                f"{source}.{table} lacks the columns {', '.join(missing)}. Give them by a mapping: "
-                f"tieout source map {source} {table} 'SELECT ...'"
-            )
         self.pieces[table] = f"{identifier(source)}.{table}"
         return columns
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from agent.engine.guards import absence, currency, totals
+from agent.engine.guards import absence, currency, dates, totals
 from agent.engine.plan import Plan
 from agent.engine.pushdown import Finder
 from agent.engine.records import Fetch, Result
@@ -35,6 +35,7 @@ def compute(
     checks = {}
     for stage in plan.stages:
         offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *totals.guards(stage, named)]
+        offered += dates.guards(stage)
         checks[stage] = [guard for guard in offered if guard.about is None or guard.about in used]
     finder = Finder(lambda value, _: look_ahead(session, plan, value, None), zone)
     for stage in () if vouched else plan.own_stages:

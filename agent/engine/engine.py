@@ -152,16 +152,22 @@ class Engine:
         if not 1 <= row <= result.row_count:
             raise Refused(f"{result.name} has no row {row}.")
         with ExitStack() as cleanup:
-            lineage = Lineage(cleanup.enter_context(self._reopen(result)), self.results)
+            lineage = Lineage(cleanup.enter_context(self._reopen([result])), self.results)
             trace = Trace(lineage, lineage.cells(result, column, row))
             cleanup.pop_all()
         return trace
 
-    def records_beneath(self, result: Result, columns: Sequence[str]) -> Iterator[Record]:
-        """The source records that went into any cell of these columns, each once."""
-        with self._reopen(result) as session:
+    def records_beneath(
+        self, asked: Sequence[tuple[Result, Sequence[str]]]
+    ) -> Iterator[tuple[Result, Record]]:
+        """For each result, the source records that went into any cell of those columns, each once."""
+        if not asked:
+            return
+        with self._reopen([result for result, _ in asked]) as session:
             lineage = Lineage(session, self.results)
-            yield from lineage.follow([lineage.cells(result, column) for column in columns]).records()
+            for result, columns in asked:
+                found = lineage.follow([lineage.cells(result, column) for column in columns])
+                yield from ((result, record) for record in found.records())
 
     def _filters(self, plan: Plan, earlier: Sequence[str]) -> dict[Scan, tuple[Filter, ...]]:
         scans = [scan for scan in plan.scans if isinstance(scan.origin, Origin)]
@@ -182,11 +188,10 @@ class Engine:
         fetcher = Fetcher(self.sources, self.files, self.fetches, self.time_zone.key)
         return fetcher.gather([(origin, loosest(requests)) for origin, requests in asked.items()])
 
-    def _reopen(self, result: Result) -> Session:
-        hashes = [one.data for one in self.with_inputs([result])] + [
-            f.evidence for f in self.fetches_beneath(result)
-        ]
-        return Session(self.files, hashes, result.recipe.time_zone)
+    def _reopen(self, traced: Sequence[Result]) -> Session:
+        evidence = [fetch.evidence for result in traced for fetch in self.fetches_beneath(result)]
+        data = [result.data for result in self.with_inputs(traced)]
+        return Session(self.files, [*evidence, *data], traced[0].recipe.time_zone)
 
 
 def _ordered(stage: Stage) -> bool:

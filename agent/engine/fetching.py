@@ -87,7 +87,7 @@ class Fetcher:
             except SourceError as error:
                 error.source = origin.source
                 if not isinstance(error, RetryAt):
-                    error.args = (f"{origin.name} could not be read whole, so no figure is given. {error}",)
+                    error.args = (f"{origin.name} could not be read whole, so none of it is used. {error}",)
                 raise
             evidence = self.files.put(path)
         shape = self._shape(table)

@@ -8,7 +8,18 @@ from decimal import Decimal
 
 from xlsxwriter.utility import xl_range
 
-from agent.answer.document import Answer, Chart, Figure, Grid, GridRow, Heading, Line, Prose, Span
+from agent.answer.document import (
+    Answer,
+    Chart,
+    Figure,
+    Grid,
+    GridRow,
+    Heading,
+    Line,
+    Prose,
+    Span,
+    without_charts_of_tables,
+)
 from agent.answer.formats import MINUS, NOT_AVAILABLE, shown_places, symbol
 from agent.answer.terminal import bullet, plain
 from agent.engine.records import Cell
@@ -64,7 +75,7 @@ class AnswerSheet:
         self._paragraph(question, TITLE)
         for notice in notices:
             self._paragraph(notice, BOLD)
-        for block in self.answer.blocks:
+        for block in without_charts_of_tables(self.answer.blocks, self.answer.figures):
             sheet.line()
             match block:
                 case Prose():

@@ -52,19 +52,20 @@ def gather(engine: Engine, results: Sequence[Result], folder: Path, files: ExitS
         name: table for result in engine.with_inputs(results) for name, table in result.recipe.tables.items()
     }
     extracts: dict[str, Extract] = {}
-    for result in results:
-        # A label rests on every row of its group, even those that a conditional sum leaves out.
-        amounts = [
-            c for c in result.columns if c.type.numeric and c.unit is not Unit.LABEL and c.from_evidence
-        ]
-        for record in engine.records_beneath(result, [c.name for c in amounts or result.columns]):
-            name = f"{record.source}.{record.table}"
-            if name not in extracts:
-                declared = {column.name: column for column in tables[name].columns} if name in tables else {}
-                spool = files.enter_context((folder / f"records-{len(extracts)}").open("w+b"))
-                extracts[name] = Extract(name, {key: declared.get(key) for key in record.values}, spool)
-            extracts[name].add(record, result)
+    for result, record in engine.records_beneath([(result, _traced(result)) for result in results]):
+        name = f"{record.source}.{record.table}"
+        if name not in extracts:
+            declared = {column.name: column for column in tables[name].columns} if name in tables else {}
+            spool = files.enter_context((folder / f"records-{len(extracts)}").open("w+b"))
+            extracts[name] = Extract(name, {key: declared.get(key) for key in record.values}, spool)
+        extracts[name].add(record, result)
     return list(extracts.values())
+
+
+def _traced(result: Result) -> list[str]:
+    # A label rests on every row of its group, even those that a conditional sum leaves out.
+    amounts = [c for c in result.columns if c.type.numeric and c.unit is not Unit.LABEL and c.from_evidence]
+    return [column.name for column in amounts or result.columns]
 
 
 def write(sheet: Sheet, extract: Extract) -> None:

@@ -34,8 +34,10 @@ class BlueprintForm(SchemaForm):
         for key, table in blueprint.reads.items():
             choices = [(name, name) for name, source in sources.items() if source.has(table)]
             plain = self.fields[key]
+            # A second source that is left out is the same as the first.
+            same = [] if plain.required else [("", "The same source")]
             self.fields[key] = forms.ChoiceField(
-                choices=choices, label=plain.label, help_text=plain.help_text
+                choices=same + choices, required=plain.required, label=plain.label, help_text=plain.help_text
             )
             if not choices:
                 self.lacking.append(table)

@@ -22,7 +22,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(arguments)
+    options, unknown = _parser().parse_known_args(arguments)
+    if unknown:
+        # Only the first, and not its value, which may be a key.
+        options.parser.error(f"unrecognized argument: {unknown[0].partition('=')[0][:20]}")
     if options.command == "runs.ask" and options.parameters and options.blueprint is None:
         options.parser.error("--param goes with --blueprint")
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -60,8 +60,9 @@ ROOT_URLCONF = "apps.site.urls"
 WSGI_APPLICATION = "apps.site.wsgi.application"
 
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
-_apps = Path(__file__).resolve().parents[1]
-ASSETS = _apps / "_assets" if (_apps / "_assets").is_dir() else _apps.parent
+_package = Path(__file__).resolve().parent.parent
+_bundled = _package / "_assets"
+ASSETS = _bundled if _bundled.is_dir() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

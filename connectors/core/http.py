@@ -183,7 +183,7 @@ class Http:
                 f"{title} redirected {path} (HTTP {status}). Redirects are not followed; check base_url."
             )
         else:
-            message = f"{title} refused to serve {path} (HTTP {status}), so no figure can be given from it."
+            message = f"{title} refused to serve {path} (HTTP {status})."
         raise Rejected(message, status)
 
     def _retry_after(self, response: httpx2.Response) -> float:

@@ -26,6 +26,7 @@ _LONGEST_QUANTITY = 15
 _NOISE_PLACES = 18
 # Among words, "NA" is North America and "None" is an answer.
 _NO_TEXT = {"null", "\\n", "n/a", "(null)", "<na>"}
+_CODED = {"account", "acct", "gl", "konto", "compte", "cuenta"}
 _WHOLE = re.compile(r"[0-9]+(\.0+)?")
 _PADDED = re.compile(r"0[0-9]+")
 _SIDED = re.compile(r".*\d\W{0,2}(CR|DR)\.?|(CR|DR)\W{1,3}\d.*", re.IGNORECASE)
@@ -125,10 +126,20 @@ def _is_numeric(draft: Draft, numbers: int, others: int) -> bool:
     whole = all(map(_WHOLE.fullmatch, texts))
     if says is Says.ID:
         return whole and not others
+    if says in (Says.THING, Says.PERIOD) and not whole and _are_dotted_codes(draft, texts):
+        return False
     if says in (Says.WORDS, Says.THING, Says.PERIOD, Says.DATE) and whole:
         return not others
     coded = whole and any(re.fullmatch(r"\S*\d\S*", text) for text in cells.of(Kind.TEXT))
     return numbers >= 2 * others and not coded
+
+
+def _are_dotted_codes(draft: Draft, texts: list[str]) -> bool:
+    """Account 6000.1 is not account 6000.10. Under "invoice" they may be amounts, unless two would merge."""
+    if not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) for text in texts):
+        return False
+    merging = len({Decimal(text) for text in texts}) < len(set(texts))
+    return merging or headings.words(draft.heading)[-1] in _CODED
 
 
 def _numbers(draft: Draft, conventions: Conventions) -> None:

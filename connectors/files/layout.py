@@ -116,7 +116,19 @@ def _further_headers(layout: Layout, header_rows: range) -> None:
                 "Only the first table was read. Give each table its own sheet or file."
             )
             break
-    layout.set_aside(dict.fromkeys(layout.rows[repeats[layout.rows]].tolist(), "the header again"))
+    again = layout.rows[repeats[layout.rows]].tolist()
+    if sections := [row for row in again if row < last_valued and _opens_a_section(profile, row, own)]:
+        layout.warnings.append(
+            f"{layout.place} has a further section, with a header of its own, at {layout.name(sections)}. "
+            "All were read as one table, so a sum may add unlike things, such as income and costs."
+        )
+    layout.set_aside(dict.fromkeys(again, "the header again"))
+
+
+def _opens_a_section(profile: Profile, row: int, headers: list[list[str]]) -> bool:
+    """A header that a page break repeats has the same words, and no title above it."""
+    titled = (profile.kinds[row - 1] != Kind.BLANK).sum() == 1 and Kind.TEXT in profile.kinds[row - 1]
+    return bool(titled) or [text.lower() for text in profile.texts(row)] not in headers
 
 
 def _heads_another_table(

@@ -173,6 +173,9 @@ class _Totals:
                 return Verdict.TOTAL
             return Verdict.DATA if dated and label.subject else Verdict.DOUBTFUL
         if (match.agreed and sparse) or (match.beyond_chance and not others):
+            # Where other names begin with "Total" too, this one's arithmetic may be chance.
+            if not sparse and any(other < row and other not in self.found for other in self.labels):
+                self.guessed.append(row)
             return Verdict.TOTAL
         suspect = (match.agreed and match.terms > 1) or (not dated and (match.near or self._has_subtotals))
         return Verdict.DOUBTFUL if sparse or suspect else Verdict.DATA
@@ -249,7 +252,7 @@ class _Totals:
             )
         if self.guessed:
             layout.warnings.append(
-                f"{layout.place} has an unlabelled row that equals the sum of the rows above it, at "
+                f"{layout.place} has a row that equals the sum of the rows above it, at "
                 f"{self._name(self.guessed)}. It was taken for a total and left out."
             )
         kept = sorted({*self.doubtful, *balances, *results} - {*found, *footer, *undated})

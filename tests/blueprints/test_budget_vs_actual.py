@@ -105,6 +105,15 @@ def test_a_sheet_of_months_can_be_mapped_before_all_are_filled_in(tmp_path):
     assert by_key(engine, "variance")["Rent"] == (Decimal("100.5"), 0, Decimal("100.5"))
 
 
+def test_a_file_that_only_has_a_standard_tables_name_is_held_to_its_rules(tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "ledger_lines.csv").write_text(LEDGER + "2024-01-09,Wages,Expenses,Shop,5000,USD\n")
+    (tmp_path / "files" / "budget_lines.csv").write_text(BUDGET)
+
+    with pytest.raises(Refused, match="account_type must be one of"):
+        answer(make_engine(tmp_path, folder("books", tmp_path / "files")), "budget_vs_actual", **JANUARY)
+
+
 def test_one_version_of_a_budget_can_be_chosen(tmp_path):
     engine = books(tmp_path, budget="2024-01-01,2024-02-01,Wages,expense,Shop,5,USD,draft 2\n")
 

@@ -199,6 +199,15 @@ def test_an_amount_with_no_rate_or_with_two_is_warned_of(engine):
     assert "up to 2 times" in doubled
 
 
+def test_dates_that_were_left_as_text_are_not_compared_letter_by_letter(tmp_path):
+    plan = table("plan", "day:text month:text x:money2", "02/01/2024 2024-02 1", "04/01/2024 2024-04 2")
+    engine = make_engine(tmp_path, source(plan, pushdown=False))
+
+    assert values(engine, "SELECT sum(x) FROM s.plan WHERE month < '2024-03'") == [(1,)]
+    with pytest.raises(Refused, match="day is text, such as 02/01/2024"):
+        engine.query("r", "SELECT sum(x) FROM s.plan WHERE day < '2024-03-01'")
+
+
 def test_a_warning_is_only_on_the_column_that_it_concerns(engine):
     result = engine.query("r", "SELECT sum(amount), sum(rate) FROM s.invoices WHERE id IN ('a', 'd')")
 

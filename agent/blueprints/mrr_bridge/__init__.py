@@ -33,7 +33,7 @@ class MrrBridge(Parameters):
                 return month
         except ValueError:
             pass
-        raise ValueError("write it as year and month, such as 2024-03")
+        raise ValueError("give a month since 1900, such as 2024-03")
 
 
 def method(engine: Engine, asked: MrrBridge) -> Outcome:
@@ -50,6 +50,7 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
     )
     columns = desk.open(asked.source, "subscription_periods")
     desk.pieces["customer_name"] = "customer_name" if "customer_name" in columns else "customer_id"
+    desk.pieces["unbilled_until"] = "unbilled_until" if "unbilled_until" in columns else "NULL::DATE"
     desk.pieces["in_scope"] = "currency = $currency" if asked.currency else "true"
 
     desk.query("mrr_periods")
@@ -79,6 +80,7 @@ def method(engine: Engine, asked: MrrBridge) -> Outcome:
         closing_day=closing_day,
         unfinished=closing_day < last,
         quiet_since=covered["last_change"] if covered["last_change"] < first else None,
+        any_unbilled="unbilled_until" in columns and desk.query("unbilled").row_count > 0,
         currency=asked.currency,
     )
     return Outcome((bridge, largest, movements, customers), (check,), text)

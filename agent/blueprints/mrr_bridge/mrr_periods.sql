@@ -6,6 +6,7 @@ SELECT
     CASE WHEN end_date < DATE '9000-01-01' THEN end_date END AS end_date,
     mrr,
     currency,
-    customer_id
+    customer_id,
+    @unbilled_until AS unbilled_until
 FROM @subscription_periods
 WHERE @in_scope

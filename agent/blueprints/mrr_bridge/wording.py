@@ -20,6 +20,7 @@ def wording(
     closing_day: date,
     unfinished: bool,
     quiet_since: date | None,
+    any_unbilled: bool,
     currency: str | None,
 ) -> str:
     """`movements` is the first column of the result of that name."""
@@ -32,6 +33,13 @@ def wording(
         parts.append(
             "**The data may end before this month.** No subscription starts or ends after "
             f"{spoken(quiet_since)}, and those still open then are taken to continue."
+        )
+    if any_unbilled:
+        parts.append(
+            "**Some MRR is left out because a renewal's invoice is void or a draft**, though the "
+            "subscription had not ended. That can look like a loss, and then a return. Check "
+            "{{list unbilled.customer limit=20}}"
+            " before you rely on this bridge."
         )
     parts.append("\n".join(_line(movement, movements) for movement in _MOVEMENTS if movement in movements))
     parts += [
@@ -57,6 +65,5 @@ def wording(
 def _line(movement: str, movements: Sequence[str]) -> str:
     total = f"- {_MOVEMENTS[movement]} {{{{bridge[movement={movement}].amount|abs}}}}"
     largest = f"movements[{movements.index(movement) + 1}]"
-    if movements.count(movement) == 1:
-        return f"{total}, all of it {{{{{largest}.customer}}}}."
-    return f"{total}; the largest was {{{{{largest}.customer}}}}, at {{{{{largest}.amount|abs}}}}."
+    which = "only one" if movements.count(movement) == 1 else "largest"
+    return f"{total}; the {which} was {{{{{largest}.customer}}}}, at {{{{{largest}.amount|abs}}}}."

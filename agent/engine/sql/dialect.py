@@ -1,5 +1,6 @@
 """Reads SQL into a tree, and refuses all but one SELECT."""
 
+import re
 from typing import NoReturn
 
 import sqlglot
@@ -56,6 +57,12 @@ def written(node: exp.Expr) -> str:
     return node.sql(
         _AsWritten, normalize_functions="lower", comments=False, unsupported_level=ErrorLevel.IGNORE
     )
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a name needs no quotes."""
+    keywords = {*_AsWritten.tokenizer_class.KEYWORDS, *DuckDBParser.NO_PAREN_FUNCTION_PARSERS}
+    return bool(re.fullmatch("[a-z][a-z_]*", name)) and name.upper() not in keywords
 
 
 def call_name(node: exp.Expr) -> str | None:

@@ -84,6 +84,7 @@ def _greet(url: str) -> None:
         lines.append("One click there signs you in to a demo company. Its data is fictional.")
     if token := claim_token():
         lines.append(f"To work with your own data, choose a password at {url}/welcome/{token}/")
+        lines.append(f"It will be kept in {settings.TIEOUT_HOME}.")
     if not model_configured():
         lines.append("ANTHROPIC_API_KEY is not set: blueprints work, and typed questions lead to them.")
     print("\n".join(lines), flush=True)

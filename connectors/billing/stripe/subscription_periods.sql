@@ -130,7 +130,8 @@ prorations AS (
 -- A proration is rounded to the cent and is often net of a discount that it does not show. Scaling it up
 -- would put stray cents in MRR, so first look for an exact price that accounts for it.
 candidates AS (
-    SELECT p.id, 1 AS preference, r.value
+    -- A renewal that came later is the last resort, so that a month cites what was known in it.
+    SELECT p.id, CASE WHEN r.start_at <= p.start_at THEN 1 ELSE 5 END AS preference, r.value
     FROM prorations AS p
     LEFT JOIN renewals AS r ON r.subscription_id = p.subscription_id AND r.price_id = p.price_id
         AND r.currency = p.currency AND r.quantity = p.quantity
@@ -236,6 +237,17 @@ latest AS (
     GROUP BY subscription_id
 ),
 
+-- A renewal that is void or a draft may be a pause or a slip. The stretch ends either way, and says so.
+gaps AS (
+    SELECT v.id, CAST(min(b.start_at) AS DATE) AS resumed_on
+    FROM levels AS v
+    SEMI JOIN invoice_lines AS u ON u.subscription_id = v.subscription_id AND u.kind = 'subscription'
+        AND u.invoice_status IN ('draft', 'void')
+        AND u.period_start_at >= v.term_end_at AND u.period_start_at <= v.grace_end_at
+    LEFT JOIN recurring AS b ON b.subscription_id = v.subscription_id AND b.start_at >= v.term_end_at
+    GROUP BY v.id
+),
+
 stretches AS (
     SELECT v.customer_id, v.customer_name, v.subscription_id, v.plan, v.currency, v.value,
         v.billing_interval, v.interval_count, CAST(v.start_at AS DATE) AS start_date,
@@ -252,8 +264,11 @@ stretches AS (
                     AND z.start_at < v.term_end_at THEN NULL
                 ELSE CAST(v.term_end_at AS DATE)
             END
-        ) AS end_date
+        ) AS end_date,
+        CAST(v.term_end_at AS DATE) AS term_end_date,
+        CASE WHEN g.id IS NOT NULL THEN least(g.resumed_on, CAST(s.ended_at AS DATE), $today + 1) END AS gap_end
     FROM levels AS v
+    LEFT JOIN gaps AS g ON g.id = v.id
     LEFT JOIN successors AS n ON n.id = v.id
     LEFT JOIN latest AS z ON z.subscription_id = v.subscription_id
     LEFT JOIN subscriptions AS s ON s.id = v.subscription_id
@@ -269,7 +284,8 @@ SELECT t.customer_id, t.start_date, t.end_date,
     END AS mrr,
     t.currency,
     coalesce(c.name, t.customer_name, c.email, t.customer_id) AS customer_name,
-    t.subscription_id, t.plan
+    t.subscription_id, t.plan,
+    CASE WHEN t.end_date = t.term_end_date AND t.gap_end > t.end_date THEN t.gap_end END AS unbilled_until
 FROM stretches AS t
 LEFT JOIN customers AS c ON c.id = t.customer_id
 WHERE t.end_date IS NULL OR t.end_date > t.start_date

@@ -17,6 +17,12 @@ SUBSCRIPTION_PERIODS = _view(
     "a steady monthly amount. MRR on day D sums the rows with start_date <= D AND (end_date IS NULL OR "
     "end_date > D). A row ends at every renewal, so its end is not churn. Trials, one-offs, metered use and "
     "tax are out, and so is a subscription that has not been invoiced yet.",
+    Column(
+        "unbilled_until",
+        Type.DATE,
+        "Set if the row ends only because the next invoice is void or a draft. The subscription lived on, "
+        "with no MRR here, until this day. That may not be churn.",
+    ),
 )
 
 SETTLEMENTS = _view(

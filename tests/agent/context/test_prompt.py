@@ -166,12 +166,16 @@ def test_an_opening_fits_any_bound_that_leaves_room_to_work(tmp_path):
 
 
 def test_the_instructions_example_is_an_answer_that_passes(tmp_path):
-    moves = "movement,amount,currency\nopening,100,USD\nnew,50,USD\nchurn,-30,USD\nclosing,120,USD\n"
-    engine = make_engine(tmp_path, folder(tmp_path, moves=moves, sales=SALES))
-    order = "CASE movement WHEN 'opening' THEN 1 WHEN 'closing' THEN 3 ELSE 2 END"
+    costs = "day,name,amount,currency\n2025-02-13,Nimbus,100,USD\n2025-03-13,Nimbus,120,USD\n"
+    engine = make_engine(tmp_path, folder(tmp_path, costs=costs))
+    hosting = "SELECT date_trunc('month', day) AS month, sum(amount) AS cost FROM books.costs GROUP BY 1"
+    vendors = """
+        SELECT name, sum(amount) FILTER (WHERE month(day) = 2) AS february,
+            sum(amount) FILTER (WHERE month(day) = 3) AS march, march - february AS move
+        FROM books.costs GROUP BY name ORDER BY move DESC"""
     script = [
-        call("query", name="bridge", sql=f"SELECT * FROM books.moves ORDER BY {order}"),
-        call("query", name="lost", sql="SELECT customer, amount FROM books.sales ORDER BY amount"),
+        call("query", name="hosting", sql=hosting),
+        call("query", name="vendors", sql=vendors),
         call("answer", text=INSTRUCTIONS.partition("For example:")[2]),
     ]
 

@@ -161,3 +161,11 @@ def test_a_time_with_no_offset_is_on_the_workspaces_clock(heading, text, hour):
 
 def test_true_and_false_are_booleans():
     assert column("is_trial", "TRUE", "false", "")["is_trial"] == [True, False, None]
+
+
+@pytest.mark.parametrize(
+    ("heading", "codes"), [("GL account", ["6000.1", "6100"]), ("Period", ["2024.1", "2024.10"])]
+)
+def test_dotted_codes_stay_as_they_are_written(heading, codes):
+    read = lines(f"{heading},amount", *(f"{code},5" for code in codes))
+    assert read[heading.lower().replace(" ", "_")] == codes

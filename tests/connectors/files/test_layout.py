@@ -101,3 +101,9 @@ def test_a_header_alone_is_a_table_with_no_rows():
     read = lines("end_date,amount,payment_method")
     assert [column.type for column in read.columns.values()] == ["date", "decimal", "text"]
     assert "no rows" in read.warnings
+
+
+@pytest.mark.parametrize("second", [["", "Expense,Amount"], ["Income,", "Account,Amount"]])
+def test_a_section_with_its_own_header_is_warned_of(second):
+    assert "further section" in lines(*TABLE, *second, "Sales,300", "Fees,400").warnings
+    assert "further section" not in lines(*TABLE, TABLE[0], "Sales,300", "Fees,400").warnings

@@ -105,3 +105,8 @@ def test_a_row_that_nearly_adds_up_is_pointed_out(last):
 def test_a_row_that_heads_indented_rows_is_pointed_out():
     read = lines("line,amount", "Marketing,30", "  Ads,10", "  Fairs,20", "Rent,7")
     assert "indented under line 2 ('Marketing')" in read.warnings
+
+
+def test_a_name_that_is_taken_for_a_total_by_its_arithmetic_is_warned_of():
+    read = lines("vendor,amount", "Acme,100", "Total Energies,250", "Beta,150", "Total Wine,500")
+    assert "Total Wine" in read.warnings

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from agent.answer.compose import compose
 from agent.blueprints import registry
 from agent.errors import Refused
 from apps.demo import stripe_objects as make
@@ -410,3 +411,19 @@ def test_the_bridge_counts_a_cancellation_once_and_a_move_between_plans_not_at_a
         "churn": -10,
         "closing": 20,
     }
+
+
+@pytest.mark.parametrize("status", ["void", "draft"])
+def test_the_bridge_names_a_live_subscription_whose_renewal_was_never_issued(account, status):
+    account.subscribe(account.price(1000)).bill(JAN, FEB).bill(FEB, MAR, status=status).bill(MAR, JUL)
+    account.subscribe(account.price(500)).bill(JAN, FEB).bill(FEB, MAR, status=status).bill(FEB, JUL)
+
+    with Server(account) as server:
+        engine = account.engine(server)
+        named = {}
+        for month in ("2026-01", "2026-02", "2026-03", "2026-04"):
+            text = registry.get("mrr_bridge").run(engine, {"source": "stripe", "month": month}).text
+            compose(text, engine)
+            named[month] = engine.result("unbilled").row_count if "void or a draft" in text else 0
+
+    assert list(named.values()) == [0, 1, 1, 0]
