@@ -1,6 +1,7 @@
 """The staged engine gives what DuckDB gives for the SQL as typed, and its traces are complete."""
 
 import copy
+import random
 from decimal import Decimal
 
 import duckdb
@@ -71,3 +72,44 @@ def test_amounts_outside_a_trace_cannot_move_its_cell(tmp_path, sql):
                         record[name] += Decimal("0.01")
         again = make_engine(tmp_path, source(*nudged), time_zone=ZONE)
         assert again.rows(again.query("r", sql))[number - 1][column] == rows[number - 1][column]
+
+
+CONDITIONS = {
+    "i": [
+        "i.status = 'paid'",
+        "i.customer IN ('a', 'b')",
+        "i.amount > 300.005",
+        "i.day >= '2024-02-01'",
+        "i.made::DATE <= '2024-01-31'",
+        "date_trunc('month', i.made) > DATE '2024-01-15'",
+        "year(i.made) < 2024",
+        "i.customer IS NULL",
+        "coalesce(i.seats, 0) < 3",
+    ],
+    "p": ["p.day < '2024-02-15'", "p.paid >= 200", "p.invoice IS NULL", "NOT p.day > '2024-03-01'"],
+}
+PAYMENTS = [
+    "s.payments",
+    "(SELECT invoice, max(day) AS day, sum(paid) AS paid FROM s.payments GROUP BY invoice)",
+    "(SELECT invoice, day, sum(paid) OVER (ORDER BY day) AS paid FROM s.payments)",
+    "(SELECT * FROM s.payments ORDER BY paid LIMIT 12)",
+    "(SELECT * FROM s.payments UNION ALL SELECT id, day, amount FROM s.invoices WHERE status = 'open')",
+]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_filter_that_is_pushed_through_a_random_join_loses_a_row(tmp_path, bare, seed):
+    pick = random.Random(seed)
+
+    def conditions():
+        chosen = pick.sample([*CONDITIONS["i"], *CONDITIONS["p"]], pick.randrange(3))
+        return pick.choice([" AND ", " AND ", " OR "]).join(chosen) or "true"
+
+    sql = (
+        f"SELECT i.id, i.amount, p.day, p.paid FROM s.invoices AS i "
+        f"{pick.choice(['INNER', 'LEFT', 'RIGHT', 'FULL'])} JOIN {pick.choice(PAYMENTS)} AS p "
+        f"ON p.invoice = i.id AND ({conditions()}) WHERE {conditions()}"
+    )
+    found = values(make_engine(tmp_path, source(*company()), time_zone=ZONE), sql)
+
+    assert near(found, ordered=False) == near(tuples(bare.sql(sql).to_arrow_table()), ordered=False), sql
