@@ -76,8 +76,13 @@ def test_a_blueprint_offers_only_sources_that_have_its_table(visit, plans, works
     assert page.one("#id_month")["type"] == "month"
 
 
-def test_the_budget_is_that_of_the_actuals_source_unless_another_is_chosen(visit, plans):
-    assert visit("/blueprints/budget_vs_actual/").texts("#id_budget_source option")[0] == "The same source"
+def test_the_budget_is_that_of_the_actuals_source_unless_another_is_chosen(visit, books, tmp_path):
+    for table in ("ledger_lines", "budget_lines"):
+        (tmp_path / f"{table}.csv").write_text("account,amount\nRent,5\n")
+
+    page = visit("/blueprints/budget_vs_actual/")
+
+    assert page.texts("#id_budget_source option") == ["The same source", "books"]
 
 
 def test_a_bad_parameter_is_refused_on_the_form(client, visit, plans, member):
