@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 from pydantic import TypeAdapter
 
 from agent.engine.records import Fetch, Result
+from agent.errors import Refused
 from connectors.core.connector import AnyConnector
 from connectors.core.tables import View
 
@@ -61,6 +62,27 @@ class Results(Protocol):
         """The newest version under that name."""
 
     def names(self) -> Sequence[str]: ...
+
+
+class HeldResults:
+    """Results that last as long as this object."""
+
+    def __init__(self) -> None:
+        self.held: dict[str, Result] = {}
+
+    def add(self, result: Result) -> None:
+        self.held[result.id] = result
+
+    def get(self, id: str) -> Result:
+        if id not in self.held:
+            raise Refused(f"There is no result with the id {id}.")
+        return self.held[id]
+
+    def latest(self, name: str) -> Result | None:
+        return next((result for result in reversed(self.held.values()) if result.name == name), None)
+
+    def names(self) -> Sequence[str]:
+        return list(dict.fromkeys(result.name for result in self.held.values()))
 
 
 def dump(record: object) -> Any:

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from agent.engine.engine import Engine
 from agent.engine.files import FolderFiles
+from agent.storage import HeldResults
 
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
 
@@ -26,29 +27,12 @@ class MemoryFetches:
                 held.append(fetch)
 
 
-class MemoryResults:
-    def __init__(self):
-        self.by_id = {}
-
-    def add(self, result):
-        self.by_id[result.id] = result
-
-    def get(self, id):
-        return self.by_id[id]
-
-    def latest(self, name):
-        return next((r for r in reversed(self.by_id.values()) if r.name == name), None)
-
-    def names(self):
-        return list(dict.fromkeys(r.name for r in self.by_id.values()))
-
-
 def make_engine(folder, *sources, time_zone="UTC", now=NOW, fetches=None):
     return Engine(
         sources={source.name: source for source in sources},
         files=FolderFiles(folder / "evidence"),
         fetches=fetches or MemoryFetches(),
-        results=MemoryResults(),
+        results=HeldResults(),
         time_zone=ZoneInfo(time_zone),
         now=now,
     )

@@ -10,6 +10,7 @@ from agent.answer.document import Check
 from agent.engine.engine import Engine
 from agent.engine.records import Result
 from agent.errors import Refused
+from agent.validation import problems
 
 
 class Parameters(BaseModel):
@@ -42,17 +43,10 @@ class Blueprint:
         try:
             return self.parameters.model_validate(given)
         except ValidationError as error:
-            problems = "; ".join(_problem(p["loc"], p["type"], p["msg"]) for p in error.errors())
             takes = ", ".join(self.parameters.model_fields)
-            raise Refused(f"{self.name}: {problems}. Its parameters are {takes}.") from None
+            raise Refused(
+                f"{self.name}: {problems(error, 'parameter')}. Its parameters are {takes}."
+            ) from None
 
     def run(self, engine: Engine, given: Mapping[str, object]) -> Outcome:
         return self.method(engine, self.parse(given))
-
-
-def _problem(place: tuple[int | str, ...], kind: str, message: str) -> str:
-    message = message.removeprefix("Value error, ")
-    if not place:
-        return message
-    reason = {"missing": " is required", "extra_forbidden": " is not a parameter"}.get(kind, f": {message}")
-    return f"{place[0]}{reason}"

@@ -1,9 +1,8 @@
 """What every blueprint's method does: run its SQL files, look before it computes, and tie out."""
 
 import re
-from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from importlib.resources import files
@@ -14,7 +13,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from agent.answer.document import Check
 from agent.engine.engine import Engine
-from agent.engine.mappings import mapping
+from agent.engine.mappings import with_mapping
 from agent.engine.records import Result
 from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
@@ -62,9 +61,7 @@ class Desk:
         opened = self.engine.sources[source.lower()]
         if opened.connector.kind is Kind.DRIVE and table not in opened.mappings:
             # A file that only has the table's name is held to its rules, as a mapped one is.
-            mappings = {**opened.mappings, table: mapping(table, f"SELECT * FROM {table}")}
-            sources = ChainMap({opened.name: replace(opened, mappings=mappings)}, self.engine.sources)  # type: ignore[arg-type]
-            self.engine = replace(self.engine, sources=sources)
+            self.engine = with_mapping(self.engine, opened.name, table, f"SELECT * FROM {table}")
         columns = {column.name for column in self.engine.describe(source, table).columns}
         self.pieces[table] = f"{identifier(source)}.{table}"
         return columns

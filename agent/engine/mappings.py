@@ -1,5 +1,6 @@
 """Lets files stand in for a standard table."""
 
+from collections import ChainMap
 from dataclasses import replace
 
 from agent.engine.catalog import LiveCatalog
@@ -19,10 +20,15 @@ def mapping(table: str, sql: str) -> View:
     return View(table, standard.about, sql, standard.columns, mapped=True)
 
 
-def check_mapping(engine: Engine, source: str, table: str, sql: str) -> None:
-    """Raise `Refused` unless the SQL gives what the standard table requires, in every row."""
+def with_mapping(engine: Engine, source: str, table: str, sql: str) -> Engine:
+    """The same engine, with a mapping that is not saved. The other sources stay unopened."""
     opened = LiveCatalog(engine.sources, engine.results).source(source)
     mapped = replace(opened, mappings={**opened.mappings, table: mapping(table, sql)})
-    trial = replace(engine, sources={**engine.sources, source: mapped})
+    return replace(engine, sources=ChainMap({source: mapped}, engine.sources))  # type: ignore[arg-type]
+
+
+def check_mapping(engine: Engine, source: str, table: str, sql: str) -> None:
+    """Raise `Refused` unless the SQL gives what the standard table requires, in every row."""
+    trial = with_mapping(engine, source, table, sql)
     counts = ", ".join(f"count({identifier(column.name)})" for column in STANDARD_TABLES[table].required)
     trial.query("trial", f"SELECT {counts} FROM {identifier(source)}.{table}", made_by=BY_PERSON)

@@ -11,12 +11,12 @@ from agent.engine import records
 from agent.engine.engine import Engine
 from agent.errors import Refused
 from agent.events import Event
-from agent.storage import dump, load
+from agent.storage import HeldResults, dump, load
 from apps.runs import models
 from apps.runs.models import Run
 from apps.sources.models import Fetch, Source
 from apps.sources.opening import OpenSources
-from apps.sources.storage import HeldResults, StoredFetches, evidence_of, read_fetches
+from apps.sources.storage import StoredFetches, evidence_of, read_fetches
 
 _EVENT_TYPES: dict[str, type[Event]] = {event_type.kind: event_type for event_type in get_args(Event)}
 

@@ -1,13 +1,14 @@
 """Turns a stored source into one that the engine can read."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from django.conf import settings as site
 from pydantic import ValidationError
 
 from agent import storage
 from agent.engine.mappings import mapping
+from agent.validation import problems
 from apps.sources.models import Source
 from apps.sources.sealing import unseal
 from apps.sources.throttle import shared_throttle
@@ -35,9 +36,8 @@ def connect(source: Source, saved: Mapping[str, str]) -> AnyConnector:
     try:
         settings = kind.settings_type.model_validate(given)
     except ValidationError as error:
-        problems = "; ".join(_problem(problem) for problem in error.errors())
         takes = ", ".join([*kind.settings_type.model_fields, "freshness"])
-        raise SourceError(f"{kind.name}: {problems}. Its settings are {takes}.") from None
+        raise SourceError(f"{kind.name}: {problems(error, 'setting')}. Its settings are {takes}.") from None
     trusted = source.trusted or site.TIEOUT_PRIVATE_SOURCES
     return kind(settings, Context(source.workspace.zone, trusted, shared_throttle()))
 
@@ -62,14 +62,6 @@ class OpenSources(Mapping[str, storage.Source]):
 
     def __len__(self) -> int:
         return len(self.rows)
-
-
-def _problem(problem: Mapping[str, Any]) -> str:
-    message = str(problem["msg"]).removeprefix("Value error, ").rstrip(".")
-    if not problem["loc"]:
-        return message
-    reasons = {"missing": " is required", "extra_forbidden": " is not a setting"}
-    return f"{problem['loc'][0]}{reasons.get(problem['type'], f': {message}')}"
 
 
 def _unavailable(source: Source, cause: SourceError) -> AnyConnector:

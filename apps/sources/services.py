@@ -11,13 +11,14 @@ from django.utils import timezone
 from agent.engine.engine import Engine
 from agent.engine.mappings import check_mapping
 from agent.errors import Refused
+from agent.storage import HeldResults
 from apps.accounts.models import Workspace
 from apps.sources import models, uploads
 from apps.sources.models import Source
 from apps.sources.names import check_source_name
 from apps.sources.opening import OpenSources, connect, open_source
 from apps.sources.sealing import seal, unseal
-from apps.sources.storage import HeldResults, StoredFetches, evidence_of
+from apps.sources.storage import StoredFetches, evidence_of
 
 __all__ = [
     "add_source",

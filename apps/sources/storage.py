@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from agent.engine import records
 from agent.engine.files import FolderFiles
-from agent.errors import Refused
 from agent.storage import dump, load
 from apps.accounts.models import Workspace
 from apps.sources.models import Fetch, Source
@@ -52,24 +51,3 @@ class StoredFetches:
 
 def read_fetches(rows: Iterable[Fetch]) -> list[records.Fetch]:
     return [load(records.Fetch, json.loads(row.record)) for row in rows]
-
-
-class HeldResults:
-    """Results that last as long as this object."""
-
-    def __init__(self) -> None:
-        self.held: dict[str, records.Result] = {}
-
-    def add(self, result: records.Result) -> None:
-        self.held[result.id] = result
-
-    def get(self, id: str) -> records.Result:
-        if id not in self.held:
-            raise Refused(f"There is no result with the id {id}.")
-        return self.held[id]
-
-    def latest(self, name: str) -> records.Result | None:
-        return next((result for result in reversed(self.held.values()) if result.name == name), None)
-
-    def names(self) -> Sequence[str]:
-        return list(dict.fromkeys(result.name for result in self.held.values()))

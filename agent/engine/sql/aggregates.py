@@ -128,14 +128,7 @@ class _Many:
                 only(node)
                 return []
             case exp.Order():
-                self.order = tuple(
-                    Key(
-                        self.source.field(key.this),
-                        bool(key.args.get("desc")),
-                        bool(key.args.get("nulls_first")),
-                    )
-                    for key in node.expressions
-                )
+                self.order = tuple(Key.of(self.source.field(key.this), key) for key in node.expressions)
                 return self.arguments(node.this)
             case exp.IgnoreNulls() | exp.RespectNulls():
                 self.ignore_nulls |= isinstance(node, exp.IgnoreNulls)

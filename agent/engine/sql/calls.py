@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from sqlglot import exp
+
 from agent.engine.records import Precision
 from agent.engine.sql.expressions import Field
 
@@ -19,6 +21,11 @@ class Key:
     field: Field
     descending: bool = False
     nulls_first: bool = False
+
+    @classmethod
+    def of(cls, field: Field, term: exp.Ordered) -> "Key":
+        """The field, in the direction that a term of an ORDER BY gives."""
+        return cls(field, bool(term.args.get("desc")), bool(term.args.get("nulls_first")))
 
     def sql(self) -> str:
         direction = "DESC" if self.descending else "ASC"

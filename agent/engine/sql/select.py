@@ -227,7 +227,7 @@ def _order(scalars: Scalars, node: exp.Expr, columns: Sequence[tuple[str, Field]
         for by in (
             [field for _, field in columns] if everything else [_sort_field(scalars, key.this, columns)]
         ):
-            keys.append(Key(by, bool(key.args.get("desc")), bool(key.args.get("nulls_first"))))
+            keys.append(Key.of(by, key))
     return keys
 
 

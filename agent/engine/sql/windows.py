@@ -17,10 +17,7 @@ def over(scalars: "Scalars", node: exp.Window) -> Over:
     order = clauses["order"].expressions if clauses["order"] else ()
     return Over(
         tuple(scalars.field(part) for part in clauses["partition_by"] or ()),
-        tuple(
-            Key(scalars.field(k.this), bool(k.args.get("desc")), bool(k.args.get("nulls_first")))
-            for k in order
-        ),
+        tuple(Key.of(scalars.field(key.this), key) for key in order),
         _frame(scalars, clauses["spec"]) if clauses["spec"] else "",
     )
 
