@@ -33,8 +33,12 @@ def compose(
     checks: Sequence[Check] = (),
     notices: Sequence[str] = (),
     by_model: bool = True,
+    accepted: bool = False,
 ) -> Answer:
-    """Raises `Refused` with every problem at once. A blueprint's wording is not `by_model`."""
+    """Raises `Refused` with every problem at once. A blueprint's wording is not `by_model`.
+
+    An answer that was `accepted` once is only rendered, so that rules added since do not refuse it.
+    """
     if len(markdown) > MAX_CHARACTERS:
         raise Refused(
             f"An answer has at most {MAX_CHARACTERS:,} characters. Shorten it; put rows in a table."
@@ -56,7 +60,7 @@ def compose(
         blocks.append(block)
         if len(citations.figures) > MAX_FIGURES:
             raise Refused(f"An answer has at most {MAX_FIGURES:,} figures. Show fewer rows or columns.")
-    if problems:
+    if problems and not accepted:
         raise Refused(_listed(problems))
     if not blocks:
         raise Refused("The answer is empty. Say what was found, or that these sources cannot tell.")

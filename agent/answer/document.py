@@ -7,9 +7,10 @@ It is kept as JSON, so a new field needs a default.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from typing import Literal
 
-from connectors.core.tables import Unit
+from connectors.core.tables import Unit, Value
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,14 @@ class Check:
     """A one-row result with the columns `expected`, `found` and `difference`."""
     independent: bool = False
     """Whether one side is a total from outside the calculation, such as the vendor's own."""
+    tolerance: Decimal = Decimal(0)
+    """The difference that is allowed."""
+
+    def holds(self, difference: Value) -> bool:
+        """Quotients are rounded at 18 places, so the difference is judged at 6."""
+        if not isinstance(difference, int | Decimal):
+            return False
+        return abs(Fraction(difference)) < Fraction(self.tolerance) + Fraction(1, 2_000_000)
 
 
 @dataclass(frozen=True)

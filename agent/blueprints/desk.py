@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from decimal import Decimal
 from importlib.resources import files
 from string import Template
 from typing import Annotated, Any
@@ -34,9 +33,6 @@ def _is_a_day(given: object) -> object:
 
 
 Day = Annotated[date, BeforeValidator(_is_a_day)]
-
-# Quotients are rounded at 18 places, so sums of them may differ far below this.
-_AGREED_WITHIN = Decimal("0.0000005")
 
 
 class _Sql(Template):
@@ -80,8 +76,8 @@ class Desk:
     def check(self, title: str, name: str) -> Check:
         result = self.query(name)
         [row] = self.values(result)
-        passed = row["difference"] is not None and abs(row["difference"]) < _AGREED_WITHIN
-        return Check(title, passed, result.id)
+        check = Check(title, False, result.id)
+        return replace(check, passed=check.holds(row["difference"]))
 
 
 def one_currency(listed: str | None, what: str) -> None:

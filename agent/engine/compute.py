@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from agent.engine.guards import absence, currency, dates, totals
 from agent.engine.plan import Plan
 from agent.engine.pushdown import Finder
-from agent.engine.records import Fetch, Result
+from agent.engine.records import Concern, Fetch, Result
 from agent.engine.results import stored_fields
 from agent.engine.session import Session
 from agent.engine.sql.expressions import Expr, Field
@@ -23,8 +23,8 @@ _CONVERTED = (
 
 def compute(
     session: Session, plan: Plan, fetches: Mapping[str, Sequence[Fetch]], zone: ZoneInfo, *, vouched: bool
-) -> dict[str, tuple[str, ...]]:
-    """Build the plan's stages, and return each column's warnings.
+) -> tuple[dict[str, tuple[str, ...]], dict[str, Concern]]:
+    """Build the plan's stages, and return each column's warnings, and the kinds of those that guards raised.
 
     `vouched` says that the SQL is a blueprint's, which knows what an empty answer means and says so itself.
     """
@@ -45,21 +45,27 @@ def compute(
     )
 
     warnings: list[tuple[Field | None, str]] = [(None, warning) for warning in plan.view_warnings]
+    concerns: dict[str, Concern] = {}
     for stage in session.build(plan.stages, wanted, fetches):
         if isinstance(stage, Scan):
             warnings += [(field, text) for field, texts in stage.warnings.items() for text in texts]
+            concerns |= stage.origin.concerns if isinstance(stage.origin, Result) else {}
         for guard in checks[stage]:
             for found in session.rows(f"SELECT * FROM ({guard.query}) LIMIT 1"):
-                if guard.fatal:
+                if guard.concern is None:
                     raise Refused(guard.say(found))
                 warnings.append((guard.about, guard.say(found)))
+                if not vouched and stage in plan.own_stages:
+                    concerns[guard.say(found)] = guard.concern
 
     def bearing_on(output: Field) -> tuple[str, ...]:
         needs = plan.needs([output]) if warnings else set()
         found = [text for field, text in warnings if field is None or field in needs]
         return tuple(dict.fromkeys([*found, *[_CONVERTED] * output.traits.converted]))
 
-    return {name: bearing_on(field) for name, field in plan.columns.items()}
+    by_column = {name: bearing_on(field) for name, field in plan.columns.items()}
+    concerns[_CONVERTED] = Concern.CURRENCY
+    return by_column, {t: concerns[t] for texts in by_column.values() for t in texts if t in concerns}
 
 
 def look_ahead(session: Session, plan: Plan, value: Expr, stage: Stage | None) -> list[Any] | None:

@@ -15,7 +15,7 @@ from agent.engine.catalog import LiveCatalog
 from agent.engine.compute import compute, look_ahead
 from agent.engine.fetching import Fetcher
 from agent.engine.lineage import Lineage
-from agent.engine.plan import Plan, compile
+from agent.engine.plan import Plan, compile, plan_of
 from agent.engine.pushdown import find_filters, loosest
 from agent.engine.records import BY_MODEL, BY_PERSON, Fetch, Parameter, Recipe, Result, Row
 from agent.engine.session import Session
@@ -27,7 +27,7 @@ from agent.engine.trace import Trace
 from agent.engine.working import Record
 from agent.errors import Refused
 from agent.storage import Fetches, Files, Results, Source
-from connectors.core.filters import Filter
+from connectors.core.filters import Filter, covers
 from connectors.core.tables import Column, Listing, Table, Value
 
 
@@ -84,41 +84,39 @@ class Engine:
         given = {"today": self.today, **(parameters or {})}
         catalog = LiveCatalog(self.sources, self.results)
         plan = compile(sql, catalog, given, self.now)
-        earlier = [result.data for result in catalog.results.values()]
-
-        fetches = self._fetch(self._filters(plan, earlier))
-        evidence = [fetch.evidence for found in fetches.values() for fetch in found]
-        vouched = made_by not in (BY_MODEL, BY_PERSON)
-        with Session(self.files, [*earlier, *evidence], self.time_zone.key) as session:
-            warnings = compute(session, plan, fetches, self.time_zone, vouched=vouched)
-            path, count = results.write(session, plan)
-            data = self.files.put(path)
-
-        sources = {key.partition(".")[0] for key in (*catalog.tables, *catalog.views)}
-        result = Result(
-            id=str(uuid.uuid4()),
-            name=name.lower(),
-            purpose=purpose,
-            made_by=made_by,
-            columns=results.describe(plan, warnings, vouched=vouched),
-            row_count=count,
-            ordered=_ordered(plan.last),
-            sources=tuple(sorted(sources.union(*(result.sources for result in catalog.results.values())))),
-            warnings=tuple(dict.fromkeys(text for texts in warnings.values() for text in texts)),
-            recipe=Recipe(
-                sql,
-                self.time_zone.key,
-                self.now,
-                {key: Parameter.of(value) for key, value in (parameters or {}).items()},
-                catalog.tables,
-                catalog.views,
-                fetches,
-                {key: result.id for key, result in catalog.results.items()},
-            ),
-            data=data,
+        fetches = self._fetch(self._filters(plan))
+        recipe = Recipe(
+            sql,
+            self.time_zone.key,
+            self.now,
+            {key: Parameter.of(value) for key, value in (parameters or {}).items()},
+            catalog.tables,
+            catalog.views,
+            fetches,
+            {key: result.id for key, result in catalog.results.items()},
         )
+        result = self._compute(plan, recipe, name.lower(), purpose, made_by)
         self.results.add(result)
         return result
+
+    def recompute(
+        self, result: Result, *, sql: str | None = None, inputs: Mapping[str, str] | None = None
+    ) -> Result:
+        """Compute a result again from its own evidence, under a new id. Needs no source, and keeps nothing.
+
+        `sql` replaces its SQL, and may name only the same tables. `inputs` gives, for the id of an earlier
+        result, that of one to read in its place.
+        """
+        earlier = {name: (inputs or {}).get(id, id) for name, id in result.recipe.results.items()}
+        recipe = replace(result.recipe, sql=sql or result.recipe.sql, results=earlier)
+        plan = plan_of(recipe, self.results)
+        if recipe != result.recipe:
+            before = self._filters(plan_of(result.recipe, self.results))
+            for origin, wanted in self._filters(plan).items():
+                fetched = recipe.fetches[origin.name][-1].filters
+                if not (covers(fetched, wanted) or covers(before[origin], wanted)):
+                    raise Refused(f"{result.name} now needs records of {origin.name} that were not fetched.")
+        return self._compute(plan, recipe, result.name, result.purpose, result.made_by)
 
     def result(self, name: str) -> Result:
         """The newest result of that name."""
@@ -169,24 +167,50 @@ class Engine:
                 found = lineage.follow([lineage.cells(result, column) for column in columns])
                 yield from ((result, record) for record in found.records())
 
-    def _filters(self, plan: Plan, earlier: Sequence[str]) -> dict[Scan, tuple[Filter, ...]]:
+    def _filters(self, plan: Plan) -> dict[Origin, tuple[Filter, ...]]:
+        """For each table, what every use of it lets through, so that it is read once."""
         scans = [scan for scan in plan.scans if isinstance(scan.origin, Origin)]
         if not scans:
             return {}
+        earlier = [scan.origin.data for scan in plan.scans if isinstance(scan.origin, Result)]
         with ExitStack() as cleanup:
             session = cache(lambda: cleanup.enter_context(Session(self.files, earlier, self.time_zone.key)))
-            return find_filters(
+            found = find_filters(
                 plan, lambda *asked: look_ahead(session(), plan, *asked), self.time_zone, scans
             )
-
-    def _fetch(self, filters: Mapping[Scan, Sequence[Filter]]) -> dict[str, tuple[Fetch, ...]]:
-        """Read each table once, however often the query names it."""
         asked: dict[Origin, list[Sequence[Filter]]] = {}
-        for scan, found in filters.items():
+        for scan, filters in found.items():
             assert isinstance(scan.origin, Origin)
-            asked.setdefault(scan.origin, []).append(found)
-        fetcher = Fetcher(self.sources, self.files, self.fetches, self.time_zone.key)
-        return fetcher.gather([(origin, loosest(requests)) for origin, requests in asked.items()])
+            asked.setdefault(scan.origin, []).append(filters)
+        return {origin: loosest(requests) for origin, requests in asked.items()}
+
+    def _fetch(self, filters: Mapping[Origin, Sequence[Filter]]) -> dict[str, tuple[Fetch, ...]]:
+        return Fetcher(self.sources, self.files, self.fetches, self.time_zone.key).gather([*filters.items()])
+
+    def _compute(self, plan: Plan, recipe: Recipe, name: str, purpose: str, made_by: str) -> Result:
+        earlier = [self.results.get(id) for id in recipe.results.values()]
+        evidence = [fetch.evidence for found in recipe.fetches.values() for fetch in found]
+        vouched = made_by not in (BY_MODEL, BY_PERSON)
+        zone = ZoneInfo(recipe.time_zone)
+        with Session(self.files, [*(result.data for result in earlier), *evidence], zone.key) as session:
+            warnings, concerns = compute(session, plan, recipe.fetches, zone, vouched=vouched)
+            path, count = results.write(session, plan)
+            data = self.files.put(path)
+        sources = {key.partition(".")[0] for key in (*recipe.tables, *recipe.views)}
+        return Result(
+            id=str(uuid.uuid4()),
+            name=name,
+            purpose=purpose,
+            made_by=made_by,
+            columns=results.describe(plan, warnings, vouched=vouched),
+            row_count=count,
+            ordered=_ordered(plan.last),
+            sources=tuple(sorted(sources.union(*(result.sources for result in earlier)))),
+            warnings=tuple(dict.fromkeys(text for texts in warnings.values() for text in texts)),
+            recipe=recipe,
+            data=data,
+            concerns=concerns,
+        )
 
     def _reopen(self, traced: Sequence[Result]) -> Session:
         evidence = [fetch.evidence for result in traced for fetch in self.fetches_beneath(result)]

@@ -9,7 +9,7 @@ from agent.engine.session import Session
 from agent.engine.sql.expressions import Field, identifier, quote
 from agent.engine.sql.scans import stored_name
 from agent.engine.sql.stages import ROW, Origin, Scan
-from agent.engine.working import Input, Record
+from agent.engine.working import Input, Order, Record
 from connectors.core.pages import LINK, RECORD
 from connectors.core.tables import Unit
 
@@ -47,11 +47,17 @@ class Found:
     def record_count(self) -> int:
         return sum(count for _, _, count in self._tables)
 
-    def records(self, offset: int = 0, limit: int | None = None) -> Iterator[Record]:
+    def records(
+        self, offset: int = 0, limit: int | None = None, order: Order | None = None
+    ) -> Iterator[Record]:
         end = self.record_count() if limit is None else offset + limit
         for origin, kept, count in self._tables:
             names = [column.name for column in origin.table.columns]
             columns = ", ".join([RECORD, LINK, "_used", *map(identifier, names)])
+            if order and order.table == origin.name and order.column in names:
+                key = f"{identifier(order.column)} {'DESC' if order.descending else 'ASC'} NULLS LAST"
+                place = f"row_number() OVER (ORDER BY {key}, _place)"
+                kept = self._session.keep(f"SELECT * REPLACE ({place} AS _place) FROM {kept}")
             for start in range(max(offset, 0), min(end, count), _PAGE):
                 page = f"_place > {start} AND _place <= {min(end, start + _PAGE)}"
                 for record, link, used, *values in self._session.rows(

@@ -7,12 +7,10 @@ join keys and sort keys choose rows, and are not followed.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from zoneinfo import ZoneInfo
 
-from agent.engine.catalog import FrozenCatalog
 from agent.engine.contributors import contributors, of_rows
 from agent.engine.found import Found
-from agent.engine.plan import Plan, compile
+from agent.engine.plan import Plan, plan_of
 from agent.engine.records import Result
 from agent.engine.results import stored_fields, stored_sql
 from agent.engine.session import Session
@@ -67,14 +65,11 @@ class Lineage:
     def plan(self, result: Result) -> Plan:
         """The result's stages, computed again from its evidence. They must give what was stored."""
         if result.id not in self._plans:
-            recipe = result.recipe
-            given = {name: parameter.value for name, parameter in recipe.parameters.items()}
-            given.setdefault("today", recipe.now.astimezone(ZoneInfo(recipe.time_zone)).date())
-            plan = compile(recipe.sql, FrozenCatalog(recipe, self._results), given, recipe.now)
+            plan = plan_of(result.recipe, self._results)
             wanted = plan.needs([*stored_fields(plan), *(label for s in plan.stages for label in s.labels)])
             codes = [code for field in wanted if (code := field.traits.currency)]
             wanted = plan.needs([*wanted, *(field for code in codes for field in code.fields())])
-            for _ in self.session.build(plan.stages, wanted, recipe.fetches):
+            for _ in self.session.build(plan.stages, wanted, result.recipe.fetches):
                 pass
             self._verify(result, plan)
             self._plans[result.id] = plan

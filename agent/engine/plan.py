@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
-from agent.engine.catalog import Catalog
+from agent.engine.catalog import Catalog, FrozenCatalog
+from agent.engine.records import Recipe
 from agent.engine.sql.dialect import parse
 from agent.engine.sql.expressions import Field
 from agent.engine.sql.rows import Relation, numbered_apart, union
@@ -15,6 +17,7 @@ from agent.engine.sql.stages import Origin, Scan, Sort, Stage, beneath
 from agent.engine.sql.types import INTERVAL
 from agent.engine.sql.views import conform
 from agent.errors import Refused
+from agent.storage import Results
 from connectors.core.tables import Table, Value, View
 
 MAX_STAGES = 1500
@@ -69,6 +72,13 @@ def compile(sql: str, catalog: Catalog, parameters: Mapping[str, Value], now: da
     except RecursionError:
         pass
     raise Refused("The query is too long or too deeply nested. Split it into several results.")
+
+
+def plan_of(recipe: Recipe, results: Results) -> Plan:
+    """The plan of a stored result. Needs no source."""
+    given = {name: parameter.value for name, parameter in recipe.parameters.items()}
+    given.setdefault("today", recipe.now.astimezone(ZoneInfo(recipe.time_zone)).date())
+    return compile(recipe.sql, FrozenCatalog(recipe, results), given, recipe.now)
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from connectors.core.filters import Filter, as_text, from_text
 from connectors.core.tables import Table, Type, Unit, Value, View
@@ -47,6 +47,18 @@ class Precision(IntEnum):
     ROUNDED = 1  # a quotient, rounded once
     DRIFTED = 2  # computed from rounded quotients, so its last places may be off
     APPROXIMATE = 3  # a root, a logarithm
+
+
+class Concern(StrEnum):
+    """What a guard warns of."""
+
+    REPEATED = "repeated"  # a join put a record into one total more than once
+    DROPPED = "dropped"  # an inner join left records out of a total
+    BLANK = "blank"  # a total leaves out cells that have no value
+    NOT_REAL = "not_real"  # it includes draft, void, failed or deleted records
+    PERIOD = "period"  # its period reaches outside the table's dates
+    NO_MATCH = "no_match"  # its filter names a value that occurs nowhere
+    CURRENCY = "currency"  # amounts in different currencies were divided, or converted unchecked
 
 
 @dataclass(frozen=True)
@@ -122,6 +134,9 @@ class Result:
     recipe: Recipe
     data: str
     """The SHA-256 of the Parquet file that holds the rows."""
+    concerns: dict[str, Concern] = field(default_factory=dict)
+    """The kind of each warning that a guard raised on a model's or a person's SQL, here or in an earlier
+    result. The other warnings are what a source or a blueprint has to say."""
 
     def column(self, name: str) -> ResultColumn | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)

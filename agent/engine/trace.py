@@ -12,7 +12,7 @@ from agent.engine.records import Cell, to_json
 from agent.engine.results import currency_sql, stored_sql
 from agent.engine.sql.expressions import Expr, Field, all_of
 from agent.engine.sql.stages import Compute, Group, Origin, Scan, Stage, Window, names
-from agent.engine.working import Input, Part, Record, Working
+from agent.engine.working import Input, Order, Part, Record, Working
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
@@ -63,9 +63,11 @@ class Trace:
     def record_count(self) -> int:
         return self._found.record_count()
 
-    def records(self, offset: int = 0, limit: int | None = None) -> Iterator[Record]:
+    def records(
+        self, offset: int = 0, limit: int | None = None, order: Order | None = None
+    ) -> Iterator[Record]:
         """The source records that went into the cell, each once, by table and in the source's order."""
-        return self._found.records(offset, limit)
+        return self._found.records(offset, limit, order)
 
     @cached_property
     def _found(self) -> Found:

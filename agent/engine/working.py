@@ -47,6 +47,16 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Order:
+    """Sorts one table's records by a column, blanks last. Other tables keep the source's order."""
+
+    table: str
+    """As `source.table`."""
+    column: str
+    descending: bool = False
+
+
+@dataclass(frozen=True)
 class Record:
     source: str
     table: str

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent.engine.pushdown import Bound
-from agent.engine.records import Fetch, Result
+from agent.engine.records import Concern, Fetch, Result
 from agent.engine.sql import types
 from agent.engine.sql.choices import MIRRORED
 from agent.engine.sql.expressions import Expr, Field, literal
@@ -93,7 +93,7 @@ def _value(columns: Sequence[_Column], value: object, fetches: Mapping[str, Sequ
     query = f"SELECT 1 FROM {_rows(columns)} HAVING count(*) FILTER (WHERE x = {wanted.sql}) = 0"
     name = columns[0].scan.columns[columns[0].field]
     message = f"{name} = '{value}' occurs nowhere in {_place(columns, fetches)}."
-    return Guard(query, [one.field for one in columns], message, fatal=False)
+    return Guard(query, [one.field for one in columns], message, Concern.NO_MATCH)
 
 
 def _period(columns: Sequence[_Column], bound: Bound, fetches: Mapping[str, Sequence[Fetch]]) -> Guard:
@@ -104,7 +104,7 @@ def _period(columns: Sequence[_Column], bound: Bound, fetches: Mapping[str, Sequ
     )
     message = f"There is no data for {name} {bound.op} {edge.isoformat()} in {_place(columns, fetches)}"
     extent = "" if _narrowed(columns, fetches) else f", where {name} runs from {FOUND} to {FOUND}"
-    return Guard(query, [one.field for one in columns], f"{message}{extent}.", fatal=False)
+    return Guard(query, [one.field for one in columns], f"{message}{extent}.", Concern.PERIOD)
 
 
 def _rows(columns: Sequence[_Column]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from agent.engine.records import Concern
 from agent.engine.sql.calls import MIXED
 from agent.engine.sql.choices import COMPARISONS, Path, parts
 from agent.engine.sql.expressions import Expr, Field, all_of, condition
@@ -74,7 +75,8 @@ def _in_a_row(value: Expr, path: Path, rows: str, about: Field | None) -> Iterat
             query = f"SELECT {its.sql}, {theirs.sql} FROM {read} WHERE {clash.sql} ORDER BY ALL"
             what = f"{one.label or 'an amount'} {value.op} {other.label or 'an amount'}"
             # One currency over another is right for a rate and wrong for a share.
-            yield Guard(query, clash.fields(), f"{what} {_MIXES}", fatal=value.op != "/", about=about)
+            concern = Concern.CURRENCY if value.op == "/" else None
+            yield Guard(query, clash.fields(), f"{what} {_MIXES}", concern, about)
     for part, reached, _ in parts(value):
         # A comparison matters only in the rows that the conditions beside it leave undecided.
         if value.op in ("and", "or"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 
+from agent.engine.records import Concern
 from agent.engine.sql.calls import Call
 from agent.engine.sql.caveats import BLANK, INCOMPLETE, NOT_REAL
 from agent.engine.sql.expressions import Field, quote
@@ -37,7 +38,7 @@ def _caveats(
         f"AND {caveat.sql} IN ({', '.join(map(quote, _GAPS))}) HAVING count(*) > 0",
         reads,
         f"{call.formula} leaves out {FOUND} row(s) in which {FOUND}.",
-        fatal=False,
+        Concern.BLANK,
         about=field,
     )
     states = ", ".join(quote(state) for state in NOT_REAL if state not in named)
@@ -48,7 +49,7 @@ def _caveats(
             reads,
             f"{call.formula} includes {FOUND} record(s) that are {FOUND}. "
             "Filter them out unless that is meant.",
-            fatal=False,
+            Concern.NOT_REAL,
             about=field,
         )
 
@@ -67,6 +68,6 @@ def _repeats(stage: Group | Window, field: Field, call: Call, value: Field) -> I
                 [*call.fields(), *groups, *grain],
                 f"A join repeats the same record up to {FOUND} times in {call.formula}, so it may be "
                 "overstated. Aggregate before joining, or join on a unique key.",
-                fatal=False,
+                Concern.REPEATED,
                 about=field,
             )

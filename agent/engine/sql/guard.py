@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agent.engine.records import Concern
 from agent.engine.sql.expressions import Field
 
 FOUND = "\0"
@@ -14,7 +15,8 @@ class Guard:
     query: str
     reads: Sequence[Field]
     message: str
-    fatal: bool = True
+    concern: Concern | None = None
+    """What it warns of. With none, it refuses the query."""
     about: Field | None = None
     """If given, the guard matters only where this field is used."""
 
