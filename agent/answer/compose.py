@@ -77,6 +77,8 @@ def compose(
         checks=tuple(checks),
         notices=above,
         notes=below,
+        question=question,
+        by_model=by_model,
     )
 
 

@@ -130,6 +130,9 @@ class Answer:
     """What must be read first: a source that failed, a check that did not hold."""
     notes: tuple[str, ...] = ()
     """What code adds at the foot: warnings, the data's age, what the answer was agreed to."""
+    question: str = ""
+    by_model: bool = True
+    """With `markdown` and `question`, what it takes to render the answer again."""
 
     def figure(self, id: str) -> Figure | None:
         return next((figure for figure in self.figures if figure.id == id), None)

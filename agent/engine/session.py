@@ -23,6 +23,7 @@ from connectors.core.pages import RECORD
 MEMORY_LIMIT = "2GB"
 DISK_LIMIT = "20GB"
 TIME_LIMIT = 120
+THREADS: int | None = None  # one for each core
 _FILE_SPAN = 2**40
 
 
@@ -37,6 +38,7 @@ class Session:
                 "memory_limit": MEMORY_LIMIT,
                 "temp_directory": str(self.scratch / "spill"),
                 "max_temp_directory_size": DISK_LIMIT,
+                **({"threads": THREADS} if THREADS else {}),
             }
         )
         self._db.create_function(

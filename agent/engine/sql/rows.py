@@ -52,8 +52,8 @@ class Rows:
             self._open.append(stage)
         stage.calls[field] = call
 
-    def where(self, test: Expr) -> None:
-        self.stage = Where(self.stage, test)
+    def where(self, test: Expr, written: str = "") -> None:
+        self.stage = Where(self.stage, test, written)
 
     def _may_join(self, stage: Stage, made: Container[Field], used: list[Field]) -> bool:
         return stage in self._open and not any(field in made for field in used)

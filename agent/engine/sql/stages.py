@@ -155,9 +155,11 @@ class Compute(Rowwise):
 
 
 class Where(Rowwise):
-    def __init__(self, input: Stage, test: Expr) -> None:
+    def __init__(self, input: Stage, test: Expr, written: str = "") -> None:
         super().__init__(input)
         self.test = test
+        self.written = written
+        """The condition as the SQL wrote it, if it did."""
 
     def expressions(self) -> Iterable[Expr]:
         return (self.test,)
@@ -280,6 +282,8 @@ class Join(Stage):
             left.from_evidence or right.from_evidence,
         )
         self.kind, self.left, self.right, self.test = kind, left, right, test
+        self.written = ""
+        """The condition as the SQL wrote it, if it did."""
 
     def inputs(self) -> Sequence[Stage]:
         return (self.left, self.right)
