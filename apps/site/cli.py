@@ -125,7 +125,7 @@ def _parser() -> argparse.ArgumentParser:
     trace.add_argument("run", metavar="RUN")
     trace.add_argument("figure", metavar="FIGURE", help="a figure's id, as `tieout ask` lists it")
 
-    export = _command(commands, "export", "answers.export", "save an answer as a workbook", json=False)
+    export = _command(commands, "export", "exports.export", "save an answer as a workbook", json=False)
     export.add_argument("run", metavar="RUN")
     export.add_argument("--to", metavar="FILE", type=Path, required=True, help="a name ending in .xlsx")
     return parser

@@ -1,24 +1,19 @@
-"""`tieout trace` and `tieout export`."""
+"""`tieout trace`."""
 
-import tempfile
 from argparse import Namespace
 from itertools import groupby
-from pathlib import Path
 from typing import Any
-from uuid import UUID
 
-from agent.answer.document import Answer
 from agent.engine.records import to_json
 from agent.engine.working import Input, Record
 from agent.errors import Refused
-from apps.accounts.services import first_workspace_owner
-from apps.runs.models import Run
-from apps.runs.services import answer_of, engine_for
+from apps.runs.services import engine_for
+from apps.site.commands.answered import answered
 from apps.site.commands.output import say, say_json, say_table
 
 
 def trace(options: Namespace) -> None:
-    run, answer = _answered(options.run)
+    run, answer = answered(options.run)
     figure = answer.figure(options.figure)
     if figure is None:
         ids = [figure.id for figure in answer.figures]
@@ -51,38 +46,6 @@ def trace(options: Namespace) -> None:
         say_table(["input", "value"], cells, right=[1])
         say()
     _say_records(records)
-
-
-def export(options: Namespace) -> None:
-    from apps.exports.workbook import write_workbook
-
-    target: Path = options.to
-    if target.suffix.lower() != ".xlsx":
-        raise Refused(
-            f"An answer is exported as a workbook, so name the file with .xlsx, not {target.name!r}."
-        )
-    run, answer = _answered(options.run)
-    try:
-        # Written aside and renamed, so that a failure neither leaves half a file nor spoils an older one.
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tieout-") as folder:
-            draft = Path(folder) / "draft.xlsx"
-            fictional = run.workspace.is_demo
-            write_workbook(answer, engine_for(run), question=run.question, target=draft, fictional=fictional)
-            draft.replace(target)
-    except OSError as error:
-        raise Refused(f"{target} cannot be written: {error.strerror}.") from None
-    say(f"Saved {target}.")
-
-
-def _answered(run_id: str) -> tuple[Run, Answer]:
-    try:
-        run = first_workspace_owner().workspace.runs.get(id=UUID(run_id))
-    except (ValueError, Run.DoesNotExist):
-        raise Refused(f"There is no run {run_id!r}. `tieout runs` lists them.") from None
-    answer = answer_of(run)
-    if answer is None:
-        raise Refused(f"The run {run.id} has no answer: its status is {run.status}.")
-    return run, answer
 
 
 def _input_json(cell: Input) -> dict[str, Any]:
