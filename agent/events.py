@@ -77,6 +77,26 @@ class ToolReturned:
 
 
 @dataclass(frozen=True)
+class Drafted:
+    """An answer that has passed the checks of code. Its call has no result until it has been reviewed."""
+
+    kind: ClassVar[str] = "answer.drafted"
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """One model call that looked at the latest draft."""
+
+    kind: ClassVar[str] = "answer.reviewed"
+    model: str
+    reply: ModelReplied
+    passed: bool | None
+    """None if the reply gave no clear verdict."""
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Answered:
     kind: ClassVar[str] = "run.answered"
     answer: Answer
@@ -88,4 +108,4 @@ class Failed:
     reason: str
 
 
-Event = StretchOpened | ModelReplied | ToolReturned | Answered | Failed
+Event = StretchOpened | ModelReplied | ToolReturned | Drafted | Reviewed | Answered | Failed

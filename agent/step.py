@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from agent.answer.compose import compose
+from agent.answer.document import Answer
 from agent.blueprints import registry as blueprints
 from agent.context import prompt
 from agent.context.history import Call, History, Stretch
@@ -12,10 +13,12 @@ from agent.context.opening import open_stretch
 from agent.context.quoting import counted
 from agent.engine.engine import Engine
 from agent.errors import Delayed, Refused
-from agent.events import Answered, Contract, Event, Failed, ToolReturned
+from agent.events import Answered, Contract, Drafted, Event, Failed, ToolReturned
 from agent.model.settings import ModelSettings
+from agent.review import request, verdict
 from agent.tools import registry as tools
 from agent.tools import run_blueprint
+from agent.tools.answer import accepted
 from agent.tools.tool import Report, Run
 from connectors.core.errors import RetryAt, SourceError
 
@@ -24,12 +27,13 @@ if TYPE_CHECKING:
     from agent.model.client import Model
 
 MOST_IDLE_TURNS = 3
+MOST_REVIEWS_OF_A_DRAFT = 3
 
 
 def step(contract: Contract, events: Sequence[Event], engine: Engine, model: "Model | None") -> list[Event]:
-    """Open a stretch, call the model or run one tool call. A run ends with `Answered` or `Failed`.
+    """Open a stretch, call the model, run one tool call or review a draft.
 
-    Raises `Delayed` if the same step should be tried again later.
+    A run ends with `Answered` or `Failed`. Raises `Delayed` if the same step should be tried again later.
     """
     if events and isinstance(events[-1], Answered | Failed):
         return []
@@ -39,12 +43,15 @@ def step(contract: Contract, events: Sequence[Event], engine: Engine, model: "Mo
         history = History(events)
         if history.turns and history.turns[-1].reply.stop_reason == "refusal":
             raise Refused("The model declined to go on. Reword the question, or set another TIEOUT_MODEL.")
-        if history.turns and history.turns[-1].pending:
-            return _run_call(Run(contract, history, engine))
-        _check_progress(contract, history)
+        run = Run(contract, history, engine)
+        reviewing = model is None or model.settings.review
+        if history.awaits_review and not reviewing:
+            return _accept(run, history.drafts[-1].answer)
+        if not history.awaits_review and history.turns and history.turns[-1].pending:
+            return _run_call(run, reviewing)
         if model is None or not model.settings.api_key:
             raise Refused(no_key(contract.question))
-        return [_ask(contract, history, engine, model)]
+        return _review(run, model) if history.awaits_review else [_ask(run, model)]
     except RetryAt as error:
         raise Delayed(str(error), error.at) from None
     except (Refused, SourceError) as error:
@@ -67,37 +74,68 @@ def _run_blueprint(contract: Contract, name: str, engine: Engine) -> list[Event]
     return [_returned(Call("", run_blueprint.TOOL.name, None), report), Answered(answer)]
 
 
-def _run_call(run: Run) -> list[Event]:
+def _run_call(run: Run, reviewing: bool) -> list[Event]:
     turn = run.history.turns[-1]
     if not turn.reply.whole:
         why = "your reply was cut off. Send the call again, in a shorter reply."
         return [_skipped(call, why, "Not run: the model's reply was cut off") for call in turn.pending]
-    call, *rest = turn.pending
+    call = turn.pending[0]
     report = tools.use(call.tool, call.arguments, run)
     if report.answer is None:
         return [_returned(call, report)]
+    return [Drafted(report.answer)] if reviewing else _accept(run, report.answer)
+
+
+def _review(run: Run, model: "Model") -> list[Event]:
+    draft, call = run.history.drafts[-1], run.history.turns[-1].pending[0]
+    if len(draft.reviews) >= MOST_REVIEWS_OF_A_DRAFT:
+        raise Refused(
+            "The review kept replying without a verdict, and an answer that it has not passed is not shown. "
+            "Ask again, set another TIEOUT_MODEL, or set TIEOUT_REVIEW to off."
+        )
+    if run.history.model_calls >= run.contract.max_steps:
+        raise _out_of_calls(run.contract, reviewing=True)
+    asked = request.build(run, model.settings.context_tokens)
+    if asked is None:
+        told = "The answer is too long to be reviewed. Shorten it, and cite fewer results."
+        return [_returned(call, Report(told, "A draft answer was too long to review", is_error=True))]
+    reviewed = verdict.read(model.settings.model, model.reply(asked))
+    if reviewed.passed is None:
+        return [reviewed]
+    if reviewed.passed:
+        return [reviewed, *_accept(run, draft.answer)]
+    return [reviewed, _returned(call, verdict.sent_back(reviewed))]
+
+
+def _accept(run: Run, answer: Answer) -> list[Event]:
+    call, *rest = run.history.turns[-1].pending
     skipped = [_skipped(late, "the answer came first.", "Not run: the answer came first") for late in rest]
-    return [_returned(call, report), *skipped, Answered(report.answer)]
+    return [_returned(call, accepted(answer)), *skipped, Answered(answer)]
 
 
-def _check_progress(contract: Contract, history: History) -> None:
+def _ask(run: Run, model: "Model") -> Event:
+    contract, history, engine, settings = run.contract, run.history, run.engine, model.settings
     if history.idle_turns >= MOST_IDLE_TURNS:
         raise Refused(
             "The model kept replying without submitting an answer, and unchecked text is never shown as "
             "one. Ask again, or set another TIEOUT_MODEL."
         )
-    if len(history.turns) >= contract.max_steps:
-        raise Refused(
-            f"No answer passed the checks within {counted(contract.max_steps, 'model call')}. "
-            "Ask a narrower question, or set TIEOUT_MAX_STEPS higher."
-        )
-
-
-def _ask(contract: Contract, history: History, engine: Engine, model: "Model") -> Event:
-    status = prompt.status(contract, history, engine.today, engine.time_zone.key)
-    if not history.stretches or _spent(history.stretches[-1], status, model.settings):
-        return open_stretch(contract, history, engine, model.settings, tools.definitions(), status)
+    # The last call is kept for the review: an answer that it wrote could never be shown.
+    left = contract.max_steps - history.model_calls - int(settings.review)
+    if left < 1 and history.turns:
+        raise _out_of_calls(contract, settings.review)
+    status = prompt.status(max(left, 1), history, engine.today, engine.time_zone.key)
+    if not history.stretches or _spent(history.stretches[-1], status, settings):
+        return open_stretch(contract, history, engine, settings, tools.definitions(), status)
     return replace(model.reply(prompt.build(history.stretches[-1], status)), status=status)
+
+
+def _out_of_calls(contract: Contract, reviewing: bool) -> Refused:
+    hurdles = "the checks and the review" if reviewing else "the checks"
+    calls = counted(contract.max_steps, "model call") + (", which reviews count toward" if reviewing else "")
+    return Refused(
+        f"No answer passed {hurdles} within {calls}. Ask a narrower question, or set TIEOUT_MAX_STEPS higher."
+    )
 
 
 def _spent(stretch: Stretch, status: str, settings: ModelSettings) -> bool:

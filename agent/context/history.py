@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.events import Event, ModelReplied, StretchOpened, ToolReturned
+from agent.answer.document import Answer
+from agent.events import Drafted, Event, ModelReplied, Reviewed, StretchOpened, ToolReturned
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,18 @@ class Stretch:
     turns: list[Turn] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Draft:
+    answer: Answer
+    reviews: list[Reviewed] = field(default_factory=list)
+
+
 class History:
     def __init__(self, events: Sequence[Event]) -> None:
         self.events = events
         self.stretches: list[Stretch] = []
         self.turns: list[Turn] = []
+        self.drafts: list[Draft] = []
         for event in events:
             if isinstance(event, StretchOpened):
                 self.stretches.append(Stretch(event))
@@ -54,6 +62,19 @@ class History:
                 self.stretches[-1].turns.append(self.turns[-1])
             elif isinstance(event, ToolReturned):
                 self.turns[-1].returned.append(event)
+            elif isinstance(event, Drafted):
+                self.drafts.append(Draft(event.answer))
+            elif isinstance(event, Reviewed):
+                self.drafts[-1].reviews.append(event)
+
+    @property
+    def model_calls(self) -> int:
+        return len(self.turns) + sum(len(draft.reviews) for draft in self.drafts)
+
+    @property
+    def awaits_review(self) -> bool:
+        """A verdict is stored together with the result of the `answer` call, so none has come yet."""
+        return bool(self.events) and isinstance(self.events[-1], Drafted | Reviewed)
 
     @property
     def idle_turns(self) -> int:

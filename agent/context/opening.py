@@ -41,7 +41,7 @@ def open_stretch(
     if room < _WORKING_TOKENS:
         raise _too_small(settings, fixed + _WORKING_TOKENS)
     catalogue = Catalogue.of(engine, engine.sources)
-    parts = [_sources(catalogue, engine, min(room // 3, _MOST_SOURCE_TOKENS)), question]
+    parts = [sources(catalogue, engine, min(room // 3, _MOST_SOURCE_TOKENS)), question]
     if history.turns:
         room -= estimate(parts[0])
         held = _results(engine, room // 5)
@@ -60,7 +60,7 @@ def _too_small(settings: ModelSettings, needed: int) -> Refused:
     )
 
 
-def _sources(catalogue: Catalogue, engine: Engine, room: int) -> str:
+def sources(catalogue: Catalogue, engine: Engine, room: int) -> str:
     if not engine.sources:
         return "No source is connected."
     # With many sources the lines get shorter, and only then fewer.

@@ -10,17 +10,16 @@ from typing import Any
 from agent.context.history import History, Stretch, Turn
 from agent.context.quoting import counted, tagged
 from agent.context.tokens import estimate
-from agent.events import Contract, ModelReplied, ToolReturned
+from agent.events import ModelReplied, ToolReturned
 
 CACHED = {"type": "ephemeral"}
 # What the API adds of its own to a request that has tools.
-_OVERHEAD_TOKENS = 400
+OVERHEAD_TOKENS = 400
 _FEW_STEPS = 3
 
 
-def status(contract: Contract, history: History, today: date, time_zone: str) -> str:
-    """The last thing that the model reads before it replies."""
-    left = contract.max_steps - len(history.turns)
+def status(left: int, history: History, today: date, time_zone: str) -> str:
+    """The last thing that the model reads before it replies. `left` counts its turns, this one included."""
     lines = [f"Today is {today}, in {time_zone}. You have {counted(left, 'turn')} left."]
     if history.idle_turns:
         if not history.turns[-1].reply.whole:
@@ -52,7 +51,7 @@ def build(stretch: Stretch, status: str) -> dict[str, Any]:
 
 def size(stretch: Stretch, status: str) -> int:
     """The next call's input in tokens: our estimate, or more if the API's last count says so."""
-    estimated = estimate(build(stretch, status)) + _OVERHEAD_TOKENS
+    estimated = estimate(build(stretch, status)) + OVERHEAD_TOKENS
     return max(estimated, _counted(stretch.turns[-1]) + estimate(status)) if stretch.turns else estimated
 
 

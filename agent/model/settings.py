@@ -21,6 +21,8 @@ class ModelSettings:
     model: str = DEFAULT_MODEL
     context_tokens: int = DEFAULT_CONTEXT_TOKENS
     """The bound on one call's whole input."""
+    review: bool = True
+    """Whether a second call, with a fresh context, must pass an answer before it is shown."""
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Self:
@@ -34,6 +36,7 @@ class ModelSettings:
             base_url=_base_url(read("ANTHROPIC_BASE_URL", DEFAULT_BASE_URL)),
             model=_one_word("TIEOUT_MODEL", read("TIEOUT_MODEL", DEFAULT_MODEL)),
             context_tokens=_tokens(read("TIEOUT_CONTEXT_TOKENS", str(DEFAULT_CONTEXT_TOKENS))),
+            review=_review(read("TIEOUT_REVIEW", "on")),
         )
 
 
@@ -61,3 +64,9 @@ def _tokens(value: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", value) or int(value) == 0:
         raise Refused("TIEOUT_CONTEXT_TOKENS must be a whole number above zero, such as 32000.")
     return int(value)
+
+
+def _review(value: str) -> bool:
+    if value.lower() not in ("on", "off"):
+        raise Refused("TIEOUT_REVIEW must be on or off.")
+    return value.lower() == "on"

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from agent.answer.compose import compose
-from agent.answer.document import Check
+from agent.answer.document import Answer, Check
 from agent.context.quoting import counted
 from agent.context.sources import notices
 from agent.errors import Refused
@@ -15,21 +15,25 @@ class SubmitAnswer(Arguments):
 
 
 def answer(arguments: SubmitAnswer, run: Run) -> Report:
-    accepted = compose(
+    draft = compose(
         arguments.text,
         run.engine,
         question=run.contract.question,
         checks=_current_checks(run),
         notices=notices(run.history.events),
     )
-    cited = [run.engine.results.get(id) for id in accepted.results.values()]
+    cited = [run.engine.results.get(id) for id in draft.results.values()]
     if stale := _outdated(run) & {result.id for result in run.engine.with_inputs(cited)}:
         names = ", ".join(sorted(run.engine.results.get(id).name for id in stale))
         raise Refused(
             f"A call that would have replaced {names} has just failed, so this answer rests on the earlier "
             "version. Mend that call, or send the answer again if the earlier version is what you mean."
         )
-    return Report("Accepted.", f"Answered with {counted(len(accepted.figures), 'figure')}", answer=accepted)
+    return accepted(draft)
+
+
+def accepted(draft: Answer) -> Report:
+    return Report("Accepted.", f"Answered with {counted(len(draft.figures), 'figure')}", answer=draft)
 
 
 def _current_checks(run: Run) -> tuple[Check, ...]:

@@ -65,6 +65,7 @@ class Billing(Connector):
 class Played:
     events: list = field(default_factory=list)
     requests: list = field(default_factory=list)
+    reviews: list = field(default_factory=list)
     delays: list = field(default_factory=list)
 
     @property
@@ -100,9 +101,11 @@ def finish(contract, engine, model, events=()):
     raise AssertionError("The run does not end.")
 
 
-def play(engine, script, question="What were sales?", max_steps=20, **settings):
-    with MessagesServer(script) as server:
-        played = finish(Contract(question, max_steps), engine, model_at(server, **settings))
+def play(engine, script, question="What were sales?", max_steps=20, verdicts=None, **settings):
+    """The review is on only if it is given `verdicts`, a script of its own."""
+    with MessagesServer(script, verdicts=verdicts or ()) as server:
+        model = model_at(server, review=verdicts is not None, **settings)
+        played = finish(Contract(question, max_steps), engine, model)
     assert server.rejections == []
-    played.requests = server.requests
+    played.requests, played.reviews = server.requests, server.reviews
     return played

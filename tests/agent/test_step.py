@@ -57,9 +57,10 @@ def test_a_reply_is_handed_over_before_its_tools_run(engine):
             [event] = step(contract, events, engine, model_at(server))
             assert isinstance(event, expected)
             events.append(event)
-    assert engine.results.names() == []
+        assert engine.results.names() == []
 
-    assert finish(contract, engine, None, events).answer.figures[0].value == Decimal("350.30")
+        assert finish(contract, engine, model_at(server), events).answer.figures[0].value == Decimal("350.30")
+    assert len(server.requests) == 1
 
 
 def test_every_call_in_a_reply_gets_its_result_in_order(engine):

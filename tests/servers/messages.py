@@ -9,6 +9,8 @@
 
 A script is a list of replies, or a function from the request's body to a reply. A reply is a block, a list
 of blocks, a `Reply` or an `Error`. A script tests the harness, and says nothing of a model's accuracy.
+
+A request for a review is kept apart, in `server.reviews`, and has a script of its own. By default it passes.
 """
 
 import json
@@ -42,6 +44,10 @@ def thinking(text=""):
 
 def call(tool, /, **arguments):
     return {"type": "tool_use", "name": tool, "input": arguments}
+
+
+def verdict(*problems):
+    return call("verdict", passed=not problems, problems=list(problems))
 
 
 @dataclass
@@ -96,15 +102,17 @@ def tool_results(request):
 
 
 class MessagesServer:
-    def __init__(self, script=(), *, key=KEY, models=None):
+    def __init__(self, script=(), *, verdicts=lambda request: verdict(), key=KEY, models=None):
         """`models` are the names that it serves; by default, any."""
         self.script = script if callable(script) else list(script)
+        self.verdicts = verdicts if callable(verdicts) else list(verdicts)
         self.key = key
         self.models = models
         self.requests = []
-        """The body of every request that passed the rules."""
+        """The body of every request that passed the rules, other than those in `reviews`."""
+        self.reviews = []
         self.rejections = []
-        """Why each of the others did not."""
+        """Why each of the others was rejected."""
         self._ids = count(1)
         self._lock = threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -135,12 +143,14 @@ class MessagesServer:
         except Rejected as rejected:
             self.rejections.append(str(rejected))
             return None, Error(rejected.status, str(rejected))
+        is_review = [tool["name"] for tool in body.get("tools", [])] == ["verdict"]
+        script, seen = (self.verdicts, self.reviews) if is_review else (self.script, self.requests)
         with self._lock:
-            self.requests.append(body)
-            if not callable(self.script):
-                reply = self.script.pop(0) if self.script else Error(400, "The script has no more replies")
-        if callable(self.script):
-            reply = self.script(body)
+            seen.append(body)
+            if not callable(script):
+                reply = script.pop(0) if script else Error(400, "The script has no more replies")
+        if callable(script):
+            reply = script(body)
         if not isinstance(reply, Reply | Error):
             reply = Reply([reply] if isinstance(reply, dict) else list(reply))
         return body, reply

@@ -14,11 +14,12 @@ def test_settings_come_from_the_environment():
             "ANTHROPIC_BASE_URL": "https://gateway.example/anthropic/",
             "TIEOUT_MODEL": "claude-haiku-5-5",
             "TIEOUT_CONTEXT_TOKENS": "12000",
+            "TIEOUT_REVIEW": "Off",
         }
     )
 
     assert settings == ModelSettings(
-        "sk-secret", "https://gateway.example/anthropic", "claude-haiku-5-5", 12000
+        "sk-secret", "https://gateway.example/anthropic", "claude-haiku-5-5", 12000, review=False
     )
     assert "sk-secret" not in repr(settings)
 
@@ -43,6 +44,7 @@ def test_a_blank_variable_counts_as_unset():
         ("TIEOUT_CONTEXT_TOKENS", "32k"),
         ("TIEOUT_CONTEXT_TOKENS", "-5"),
         ("TIEOUT_CONTEXT_TOKENS", "0000"),
+        ("TIEOUT_REVIEW", "false"),
     ],
 )
 def test_a_bad_value_is_refused_by_name_and_not_quoted(name, value):

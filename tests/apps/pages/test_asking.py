@@ -135,7 +135,8 @@ def test_steps_mark_what_was_refused_or_unchecked_and_hide_a_refused_draft(membe
 
     page = visit(run.get_absolute_url())
 
-    assert [step["class"] for step in page.all(".steps li")] == ["said", "refused", "done", "refused", "done"]
+    states = [step["class"] for step in page.all(".steps li")]
+    assert states == ["said", "refused", "done", "refused", "done", "done"]
     assert page.one("li.said").text == "Unchecked working Probably about a thousand."
     assert page.texts(".steps details pre")[0] == "SELECT nothing FROM books.sales"
     assert "9,876" not in page.text

@@ -1,0 +1,1 @@
+"""The second look at an answer: one model call, with a fresh context."""
