@@ -6,6 +6,7 @@ from connectors.core.connector import AnyConnector
 from connectors.core.errors import SourceError
 
 _HOMES = {
+    "ecb": "connectors.rates.ecb:Ecb",
     "folder": "connectors.drives.folder:Folder",
     "stripe": "connectors.billing.stripe:Stripe",
 }

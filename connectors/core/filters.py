@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal
 
 from connectors.core.tables import Type, Value
@@ -30,7 +31,7 @@ class Filter:
     def of(cls, column: str, op: Operator, type: Type, *values: Value) -> "Filter":
         return cls(column, op, type, tuple(map(as_text, values)))
 
-    @property
+    @cached_property
     def values(self) -> tuple[Any, ...]:
         return tuple(from_text(text, self.type) for text in self.texts)
 

@@ -4,14 +4,14 @@ import hashlib
 import json
 import random
 import ssl
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from functools import cache
 from time import monotonic, sleep
-from typing import Annotated, Any, NoReturn, Self
+from typing import Annotated, Any, NoReturn, Self, TypeVar
 
 import httpcore2
 import httpx2
@@ -22,6 +22,7 @@ from connectors.core.connector import Context
 from connectors.core.errors import RetryAt, SourceError
 
 Params = Mapping[str, str | int]
+T = TypeVar("T")
 
 MAX_BYTES = 32 * 2**20
 TIMEOUT = httpx2.Timeout(30, connect=10)
@@ -63,12 +64,20 @@ Token = Annotated[SecretStr, AfterValidator(_token)]
 """A setting that is sent in a header."""
 
 
+def require_https(base_url: str, context: Context) -> None:
+    if not context.trusted and not base_url.startswith("https://"):
+        raise SourceError(
+            "base_url must be a public https:// address. The operator can add a private or "
+            "unencrypted one with `tieout source add`."
+        )
+
+
 @dataclass(frozen=True)
 class Vendor:
     title: str
     per_second: int
-    credential: str
-    """The setting to mend when the vendor does not know the caller."""
+    credential: str | None = None
+    """The setting to mend when the vendor does not know the caller, if it takes one."""
     retry_header: str | None = None
     """A header in which the vendor says "true" or "false" to trying again."""
 
@@ -89,7 +98,7 @@ class _Passing(Exception):
 
 
 class Http:
-    """Reads JSON from one origin. Errors quote nothing that the server sent, since it may echo a secret."""
+    """Reads from one origin. Errors quote nothing that the server sent, since it may echo a secret."""
 
     def __init__(self, vendor: Vendor, origin: str, headers: Mapping[str, str], context: Context) -> None:
         self.vendor = vendor
@@ -111,13 +120,19 @@ class Http:
 
     def get(self, path: str, params: Params | None = None) -> Any:
         """The reply's JSON, in which a number is an int or a Decimal."""
+        return self._get(path, params, _json)
+
+    def text(self, path: str, params: Params | None = None) -> str:
+        return self._get(path, params, _text)
+
+    def _get(self, path: str, params: Params | None, decode: Callable[[bytearray], T]) -> T:
         if not path.startswith("/"):
             raise ValueError("A path starts with a slash: the credentials go to one origin only.")
         pauses, slept, deadline = iter(BACKOFF), 0.0, monotonic() + DEADLINE
         while True:
             self._wait_for_turn()
             try:
-                return self._attempt(path, params)
+                return decode(self._attempt(path, params))
             except _Passing as caught:
                 failure = caught
             pause = next(pauses, None)
@@ -135,12 +150,12 @@ class Http:
         if wait > 0:
             sleep(wait)
 
-    def _attempt(self, path: str, params: Params | None) -> Any:
+    def _attempt(self, path: str, params: Params | None) -> bytearray:
         try:
             with self._client.stream("GET", path, params=params) as response:
                 if response.status_code != 200:
                     self._fail(response, path)
-                body = self._read(response, path)
+                return self._read(response, path)
         except httpx2.InvalidURL:
             raise SourceError(f"A request to {self.vendor.title} would be too long to send.") from None
         except httpx2.TimeoutException:
@@ -151,10 +166,6 @@ class Http:
             raise _Passing(f"could not be reached at {self._client.base_url.host}") from None
         except httpx2.RequestError:
             raise _Passing("broke off its reply") from None
-        try:
-            return json.loads(body, parse_float=Decimal, parse_constant=_no_constant)
-        except (ValueError, ArithmeticError, RecursionError):
-            raise _Passing("sent a reply that is not valid JSON", outage=False) from None
 
     def _read(self, response: httpx2.Response, path: str) -> bytearray:
         body, deadline = bytearray(), monotonic() + DEADLINE
@@ -172,9 +183,9 @@ class Http:
         if advice == "true" or (status in _PASSING and advice != "false"):
             what = "is limiting the rate of requests" if status == 429 else "failed"
             raise _Passing(f"{what} (HTTP {status})", self._retry_after(response))
-        if status == 401:
+        if status == 401 and self.vendor.credential:
             message = f"{title} did not accept this source's {self.vendor.credential} (HTTP 401). Replace it."
-        elif status == 403:
+        elif status == 403 and self.vendor.credential:
             message = (
                 f"This {self.vendor.credential} may not read {path} at {title} (HTTP 403). Grant it that."
             )
@@ -217,6 +228,20 @@ def scrub(error: SourceError, secrets: Sequence[str]) -> None:
 @cache
 def _certificates() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
+
+
+def _json(body: bytearray) -> Any:
+    try:
+        return json.loads(body, parse_float=Decimal, parse_constant=_no_constant)
+    except (ValueError, ArithmeticError, RecursionError):
+        raise _Passing("sent a reply that is not valid JSON", outage=False) from None
+
+
+def _text(body: bytearray) -> str:
+    try:
+        return body.decode("utf-8-sig")
+    except UnicodeError:
+        raise _Passing("sent a reply that is not text", outage=False) from None
 
 
 def _no_constant(name: str) -> NoReturn:

@@ -37,6 +37,18 @@ _POSTING = (
 )
 NATURAL_AMOUNT = _money("natural_amount", "The amount with income and costs both positive.")
 
+EXCHANGE_RATES = Standard(
+    "exchange_rates",
+    "One row per exchange rate, of a day or for a period. The SQL function convert reads it.",
+    required=(
+        Column("date", Type.DATE, "The day of the rate, or the first day of its period."),
+        Column("from_currency", Type.TEXT, "The ISO code of the currency of which one unit is priced."),
+        Column("to_currency", Type.TEXT, "The ISO code of the currency that the price is in."),
+        Column("rate", Type.DECIMAL, "Units of to_currency for one of from_currency."),
+    ),
+    optional=(Column("end_date", Type.DATE, "The day after its period's last day; NULL for a day's rate."),),
+)
+
 STANDARD_TABLES = {
     table.name: table
     for table in (
@@ -102,5 +114,6 @@ STANDARD_TABLES = {
             ),
             optional=(_DEPARTMENT, Column("version", Type.TEXT, "Which budget."), NATURAL_AMOUNT),
         ),
+        EXCHANGE_RATES,
     )
 }

@@ -63,6 +63,8 @@ class Table:
     version is then reused at any age, and evidence of another version never is."""
     warnings: tuple[str, ...] = ()
     """Shown with every result that uses this table."""
+    credit: str = ""
+    """For published data: how its publisher is to be named wherever it is used."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from connectors.billing.stripe.conventions import VENDOR, VERSION
 from connectors.core.api import ApiConnector
 from connectors.core.connector import Kind, Settings
 from connectors.core.errors import SourceError
-from connectors.core.http import Http, Origin, Token
+from connectors.core.http import Http, Origin, Token, require_https
 
 
 class StripeSettings(Settings):
@@ -44,11 +44,7 @@ class Stripe(ApiConnector[StripeSettings]):
             raise SourceError(
                 "api_key is a publishable key, which reads nothing. Use a restricted key (rk_…)."
             )
-        if not self.context.trusted and not self.settings.base_url.startswith("https://"):
-            raise SourceError(
-                "base_url must be a public https:// address. The operator can add a private or "
-                "unencrypted one with `tieout source add`."
-            )
+        require_https(self.settings.base_url, self.context)
 
     def connect(self) -> Http:
         key = self.settings.api_key.get_secret_value()
