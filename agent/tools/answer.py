@@ -1,12 +1,18 @@
-"""Submits the answer. If it passes its checks, the run is over."""
+"""Submits the answer. If it passes the checks of code, it goes to the review."""
+
+from collections.abc import Sequence
+from functools import partial
 
 from pydantic import Field
 
 from agent.answer.compose import compose
-from agent.answer.document import Answer, Check
+from agent.answer.document import Answer
+from agent.checks import standing
 from agent.context.quoting import counted
 from agent.context.sources import notices
+from agent.engine.records import Result
 from agent.errors import Refused
+from agent.tools.concerns import require_reasons
 from agent.tools.tool import Arguments, Report, Run, Tool
 
 
@@ -15,37 +21,34 @@ class SubmitAnswer(Arguments):
 
 
 def answer(arguments: SubmitAnswer, run: Run) -> Report:
-    draft = compose(
-        arguments.text,
-        run.engine,
-        question=run.contract.question,
-        checks=_current_checks(run),
-        notices=notices(run.history.events),
+    engine, history = run.engine, run.history
+    composed = partial(
+        compose, arguments.text, engine, question=run.contract.question, notices=notices(history.events)
     )
-    cited = [run.engine.results.get(id) for id in draft.results.values()]
-    if stale := _outdated(run) & {result.id for result in run.engine.with_inputs(cited)}:
-        names = ", ".join(sorted(run.engine.results.get(id).name for id in stale))
-        raise Refused(
-            f"A call that would have replaced {names} has just failed, so this answer rests on the earlier "
-            "version. Mend that call, or send the answer again if the earlier version is what you mean."
-        )
-    return accepted(draft)
+    draft = composed()
+    cited = [engine.results.get(id) for id in draft.results.values()]
+    _refuse_unseen(cited, run)
+    require_reasons(draft, engine)
+    # What is said of a check depends on what the answer cites, which only composing it tells.
+    checks = standing.for_answer(history, cited, engine)
+    return accepted(composed(checks=checks) if checks else draft)
 
 
 def accepted(draft: Answer) -> Report:
     return Report("Accepted.", f"Answered with {counted(len(draft.figures), 'figure')}", answer=draft)
 
 
-def _current_checks(run: Run) -> tuple[Check, ...]:
-    """A blueprint's checks stand for as long as its results can be cited, directly or through a copy."""
-    checked = [returned for turn in run.history.turns for returned in turn.returned if returned.checks]
-    if not checked:
-        return ()
-    held = [run.engine.result(name) for name in run.engine.results.names()]
-    current = {result.id for result in run.engine.with_inputs(held)}
-    return tuple(
-        check for returned in checked if current & set(returned.results) for check in returned.checks
-    )
+def _refuse_unseen(cited: Sequence[Result], run: Run) -> None:
+    """An answer was written before the model could read what the calls in its own reply came to."""
+    if stale := _outdated(run) & {result.id for result in run.engine.with_inputs(cited)}:
+        names = ", ".join(sorted(run.engine.results.get(id).name for id in stale))
+        raise Refused(
+            f"A call that would have replaced {names} has just failed, so this answer rests on the earlier "
+            "version. Mend that call, or send the answer again if the earlier version is what you mean."
+        )
+    checked = [one for one in run.history.turns[-1].returned if one.tool == standing.TOOL_NAME]
+    if any(one.is_error or not one.checks[0].passed for one in checked):
+        raise Refused("A check in this same reply was refused or did not hold. Read it, then answer again.")
 
 
 def _outdated(run: Run) -> set[str]:

@@ -24,7 +24,15 @@ def preview(engine: Engine, result: Result, rows: int = ROWS) -> str:
         body.append(f"Columns left out: {listed([column.name for column in hidden], 400)}.")
     order = "" if result.row_count < 2 else ", ordered" if result.ordered else ", with no ORDER BY"
     shape = f"{counted(result.row_count, 'row')}, {counted(len(result.columns), 'column')}"
-    parts = [f"{result.name}: {shape}{order}.", data(*body, *warning_lines(result.warnings))]
+    warnings = sorted(result.warnings, key=lambda warning: warning not in result.concerns)
+    parts = [f"{result.name}: {shape}{order}.", data(*body, *warning_lines(warnings))]
+    if result.concerns and result.row_count:
+        owed = len(result.concerns)
+        which = "" if owed == len(warnings) else "first " if owed == 1 else f"first {owed} "
+        parts.append(
+            f"Mend the query, or say in the answer why it is right despite the {which}"
+            f"warning{'s' * (owed > 1)}. An answer that shows such a figure and is silent will be refused."
+        )
     if not result.row_count and result.made_by == BY_MODEL:
         parts.append("There is no figure to cite. Check the filters before you conclude that nothing exists.")
     elif len(lines) < result.row_count:

@@ -6,13 +6,25 @@ from typing import Any
 from agent.context.quoting import clipped, data, inert, one_line
 from agent.errors import Delayed, Refused
 from agent.events import Unread
-from agent.tools import answer, describe, find_tables, query, run_blueprint
+from agent.tools import answer, check, describe, find_tables, query, run_blueprint
 from agent.tools.tool import Report, Run, Tool
 from connectors.core.errors import RetryAt, SourceError
 
-_ALL: tuple[Tool[Any], ...] = (find_tables.TOOL, describe.TOOL, query.TOOL, run_blueprint.TOOL, answer.TOOL)
+_ALL: tuple[Tool[Any], ...] = (
+    find_tables.TOOL,
+    describe.TOOL,
+    query.TOOL,
+    run_blueprint.TOOL,
+    check.TOOL,
+    answer.TOOL,
+)
 TOOLS = {tool.name: tool for tool in _ALL}
 _ERROR_CHARACTERS = 3_000
+# These tools' refusals quote the numbers that were typed, which no person should be shown.
+_REFUSED = {
+    answer.TOOL.name: "A draft answer was sent back to be mended",
+    check.TOOL.name: "A check was not accepted, so nothing was compared",
+}
 
 
 def definitions() -> list[dict[str, Any]]:
@@ -38,8 +50,7 @@ def use(name: str, given: object, run: Run) -> Report:
             unread=(Unread(_blamed(tool.tables(arguments), error), cause),),
         )
     except Refused as error:
-        # A refused answer's message quotes the numbers that were typed, which no person should be shown.
-        summary = "A draft answer was sent back to be mended" if name == "answer" else str(error)
+        summary = _REFUSED.get(name, str(error))
         return Report(
             inert(clipped(str(error), _ERROR_CHARACTERS)), inert(one_line(summary, 200)), is_error=True
         )

@@ -56,8 +56,8 @@ class Tool(Generic[A]):
     def definition(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
         for part in (schema, *schema["properties"].values()):
-            part.pop("title", None)
-            part.pop("default", None)
+            for noise in ("title", "default", "maxLength"):
+                part.pop(noise, None)
         return {"name": self.name, "description": self.about, "input_schema": schema}
 
     def parse(self, given: object) -> A:

@@ -131,7 +131,7 @@ def test_a_source_that_failed_beneath_a_blueprint_is_named(tmp_path):
     assert "The key was revoked." in notice
 
 
-def test_a_failed_check_stays_for_as_long_as_its_results_can_be_cited(engine):
+def test_a_failed_check_stays_when_the_blueprint_is_run_again(engine):
     # February has a budget and no actuals.
     too_long, january = budget("2026-02-28"), budget("2026-01-31")
     copy = call("query", name="kept", sql="SELECT * FROM variance WHERE key = 'Hosting'")
@@ -140,7 +140,9 @@ def test_a_failed_check_stays_for_as_long_as_its_results_can_be_cited(engine):
     copied = play(engine, [[too_long, copy, january, call("answer", text="The gap was {{kept.variance}}.")]])
 
     assert "FAILED: Every budget period has actuals" in replaced.returned[0].content
-    assert [check.passed for check in replaced.answer.checks] == [True] * 3
+    [notice] = replaced.answer.notices
+    assert "Every budget period has actuals [on results that were then replaced, and that this" in notice
+    assert [check.passed for check in replaced.answer.checks if "[" not in check.name] == [True] * 3
     assert [check.name for check in copied.answer.checks if not check.passed] == [
         "Every budget period has actuals"
     ]
