@@ -13,6 +13,9 @@ from connectors.files.kinds import Kind
 
 _SEARCHED = 100
 _SAMPLED = 300
+YEAR = r"199\d|20\d\d|2100"
+# With a footnote's mark, or as a span.
+_WORDED_YEAR = re.compile(rf"({YEAR}) ?(\*+|\(\w\)|[-–/] ?({YEAR}|\d\d))")
 _UNIT = re.compile(r"[-–—#%]|[(\[].*[)\]]|(in )?(\W{1,2}|[A-Z]{3})? ?('?000s?|thousands|millions|k|m)")
 
 
@@ -28,6 +31,14 @@ class Header:
 
 def find(profile: Profile) -> Header:
     return _Search(profile).header()
+
+
+def in_sequence(years: list[int]) -> bool:
+    """Whether years run as headings do: 2025, 2026; or 2025, 2025, 2026, 2026; or 2026, 2025, 2026, 2025."""
+    run = list(dict.fromkeys(years))
+    if {after - before for before, after in pairwise(run)} not in ({1}, {-1}):
+        return False
+    return years in (sorted(years), sorted(years, reverse=True), run * (len(years) // len(run)))
 
 
 class _Search:
@@ -51,6 +62,10 @@ class _Search:
             header = Header(_join(header.headings, self.profile.texts(row + 1)), range(row, row + 2))
         elif self._groups(row - 1, header.headings):
             header = Header(_join(self.profile.texts(row - 1), header.headings), range(row - 1, row + 1))
+        if len(header.rows) == 2 and _repeats(header.headings):
+            top = header.rows.start - 1
+            if self._groups(top, header.headings):
+                header = Header(_join(self.profile.texts(top), header.headings), range(top, header.rows.stop))
         if self._holds_units(below := header.rows.stop):
             return Header(header.headings, range(header.rows.start, below + 1), self.profile.texts(below))
         return header
@@ -82,7 +97,11 @@ class _Search:
         if not self.valued[row]:
             return bool((kinds == Kind.TEXT).any())
         values = np.flatnonzero(kinds >= Kind.NUMBER).tolist()
-        if not values or texts[0].endswith(":"):
+        if not values:
+            return False
+        if self._holds_years(texts, values):
+            return True
+        if texts[0].endswith(":"):
             return False
         if all(kinds[n] == Kind.DATE and self.usual[n] == Kind.NUMBER for n in values):
             return True
@@ -93,13 +112,17 @@ class _Search:
         steps = {after - before for before, after in pairwise(counted)}
         years = all(1990 <= number <= 2100 for number in counted)
         words = [n for n in np.flatnonzero(kinds == Kind.TEXT).tolist() if headings.familiar(texts[n])]
-        if years and steps in ({1}, {-1}, {0, 1}):
-            return True
         if any(self.usual[n] == Kind.DATE for n in words) and len(words) > 1:
             return True
         # "Account, 2024" is a header, and "Rent, 2000" is not.
         keyed = any(headings.says(texts[n]) is not Says.MONEY for n in words)
         return keyed and (years or (steps == {1} and len(counted) > 2))
+
+    def _holds_years(self, texts: list[str], values: list[int]) -> bool:
+        if not all(re.fullmatch(YEAR, texts[n], re.ASCII) for n in values):
+            return False
+        worded = any(_WORDED_YEAR.fullmatch(texts[n]) for n in self.value_columns)
+        return worded or in_sequence([int(texts[n]) for n in values])
 
     def _overrules(self, row: int, best: int) -> bool:
         """Whether a row is a header, rather than a row of an earlier one with a separator too many."""
@@ -148,17 +171,24 @@ class _Search:
         """Whether the row above a header is needed to tell its columns apart."""
         if row < 0 or self.profile.after_gap(row + 1) or self.filled[row] < 2 or not self._could_head(row):
             return False
-        named = [heading for heading in below if heading]
         above = self.profile.texts(row)
-        return len(set(named)) < len(named) or any(a and not b for a, b in zip(above, below, strict=True))
+        return _repeats(below) or any(a and not b for a, b in zip(above, below, strict=True))
 
     def _holds_units(self, row: int) -> bool:
         if row >= len(self.filled) or self.valued[row]:
             return False
         cells = {n: text for n, text in enumerate(self.profile.texts(row)) if text}
+        scaled = [n for n, text in cells.items() if len(text) < 30 and headings.scale_note(text)]
+        if self.value_columns and set(self.value_columns) <= set(scaled):
+            return True
         return all(_UNIT.fullmatch(text) or signs.currencies(text) for text in cells.values()) and any(
             n in cells for n in self.value_columns
         )
+
+
+def _repeats(headings: list[str]) -> bool:
+    named = [heading for heading in headings if heading]
+    return len(set(named)) < len(named)
 
 
 def _join(upper: list[str], lower: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import dropwhile
 
 from connectors.files import dates, signs
 
@@ -63,7 +64,8 @@ _CURRENCY = _set("currency ccy curr cur währung waehrung devise monnaie moneda 
 _LINKS = _set("per by for from in en of")
 _SCALE = re.compile(
     r"(?i)\b(in )?(thousands|millions|billions)\b|\b(cents|pence|minor units|[tk]eur|[tk]usd)\b"
-    r"|(?<![\d,.])(?<!\d )['’]?000(s|['’]s)?\b|[$€£] ?(k|m|mm|bn)\b|\bk[$€£]"
+    r"|(?<![\d,.])(?<!\d )['’]?000(s|['’]s)?\b|\bk[$€£]"
+    rf"|([$€£]|\b({'|'.join(sorted({*signs.COMMON, 'RMB'}))}))['’ ]?(k|m|mm|mn|bn|thousand|million|billion)\b"
 )
 
 
@@ -79,8 +81,10 @@ def says(heading: str) -> Says:
         return Says.NOTHING
     if "%" in every or _PERCENT.intersection(every):
         return Says.PERCENT
-    if every[0] in ("number", "no", "num", "#", "n") and len(every) > 1:
-        return Says.COUNT if every[1] == "of" or every[-1].endswith("s") else Says.ID
+    # Two rows of headings put the period first: "30 June 2026 No. of shares".
+    undated = list(dropwhile(lambda word: word.isdigit() or word in ("fy", "q") or dates.month(word), every))
+    if len(undated) > 1 and undated[0] in ("number", "no", "num", "#", "n"):
+        return Says.COUNT if undated[1] == "of" or undated[-1].endswith("s") else Says.ID
     # The noun comes before the link: "cost per seat" is a cost, and "days of cash" are days.
     cut = next((n for n, word in enumerate(every) if n and word in _LINKS), len(every))
     own = [word for word in every[:cut] if not word.isdigit()] or every

@@ -8,8 +8,11 @@ from connectors.core.errors import SourceError
 from connectors.files import header, headings
 from connectors.files.cells import Profile, Rows
 from connectors.files.grid import name_lines, quote
+from connectors.files.headings import Says
 from connectors.files.kinds import Kind
 
+REPORT_ROWS = 200
+"""A table of up to this many rows may be a printed report, and is searched more closely."""
 _FOOTER_ROWS = 30
 _PLACEHOLDERS = {"tbd", "tbc", "tba", "pending", "unknown", "free", "included", "?"}
 
@@ -62,6 +65,9 @@ def find(profile: Profile) -> Layout:
     if found.rows:
         _further_headers(layout, found.rows)
     _notes(layout)
+    _check_scale(layout, found.rows)
+    if len(layout.rows) <= REPORT_ROWS:
+        _check_years(layout)
     if profile.grid.separator and len(layout.rows):
         _check_widths(layout, found.rows)
     return layout
@@ -71,16 +77,50 @@ def _check_preamble(layout: Layout, stop: int) -> None:
     profile, numbered = layout.profile, []
     for row in range(stop):
         texts = [text for text in profile.texts(row) if text]
-        if (profile.kinds[row] == Kind.NUMBER).any():
-            if not texts[0].endswith(":"):
-                numbered.append(row)
-        elif note := next(filter(headings.scale_note, texts), None):
-            layout.warnings.append(
-                f"{layout.place} says {quote(note)}. Its numbers are as written, not scaled."
-            )
+        if (profile.kinds[row] == Kind.NUMBER).any() and not texts[0].endswith(":"):
+            numbered.append(row)
     if len(numbered) > 1:
         layout.warnings.append(
             f"{layout.place} has numbers above its table, at {layout.name(numbered)}, which were not read."
+        )
+
+
+def _check_scale(layout: Layout, header_rows: range) -> None:
+    """Pass on an "in thousands" that stands anywhere but over the amounts, whose own columns say so."""
+    profile = layout.profile
+    worded = ~(profile.kinds == Kind.NUMBER).any(axis=1)
+    alone = worded & ((profile.kinds != Kind.BLANK).sum(axis=1) == 1)
+    aside = worded & np.isin(profile.lines, list(layout.skipped))
+    rows = [row for row in np.flatnonzero(alone | aside)[:REPORT_ROWS].tolist() if row not in header_rows]
+    texts = [text for row in rows for text in profile.texts(row)]
+    for n in np.flatnonzero(layout.usual_kinds() == Kind.TEXT).tolist():
+        texts += [layout.headings[n], layout.units[n]]
+    for note in list(dict.fromkeys(filter(headings.scale_note, texts)))[:3]:
+        layout.warnings.append(f"{layout.place} says {quote(note)}. Its numbers are as written, not scaled.")
+
+
+def _check_years(layout: Layout) -> None:
+    """A row of years that was not taken for a header would be added up with the amounts."""
+    profile, rows, usual = layout.profile, layout.rows, layout.usual_kinds()
+    years = np.stack([cells.matching(header.YEAR) for cells in profile.columns], axis=1)
+    amounts = [
+        n
+        for n in np.flatnonzero(usual == Kind.NUMBER).tolist()
+        if headings.says(layout.headings[n]) not in (Says.ID, Says.THING)
+        and years[rows, n].sum() * 2 < len(rows)
+    ]
+    found = []
+    for row in rows[years[rows][:, amounts].sum(axis=1) > 1].tolist():
+        numbers = [n for n in amounts if profile.kinds[row, n] == Kind.NUMBER]
+        nameless = (usual == Kind.TEXT).any() and not (profile.kinds[row] == Kind.TEXT).any()
+        if years[row, numbers].all() and (
+            nameless or header.in_sequence([int(profile.texts(row)[n]) for n in numbers])
+        ):
+            found.append(row)
+    if found:
+        layout.warnings.append(
+            f"{layout.place} has a row that may be years, not amounts, at {layout.name(found)}. "
+            "It was kept as data, so a sum may include them."
         )
 
 

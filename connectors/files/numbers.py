@@ -14,7 +14,7 @@ _WRITTEN = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?:[.,]-{1,2}|\.)?(?P<power>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<after>[-) ]{{0,3}})(?P<suffix>%|{_SIGN})?(?P<end>[-) ]{{0,3}})"
 )
-_DASH = re.compile(rf"(?P<prefix>{_SIGN})? *-{{1,3}} *(?P<suffix>{_SIGN})?")
+_DASH = re.compile(rf"(?P<prefix>{_SIGN})? *-{{1,3}} *(?P<suffix>%|{_SIGN})?")
 _TYPOGRAPHY = str.maketrans("−–—‒‑’", "-----'")
 _LONGEST = 200
 

@@ -36,8 +36,12 @@ class Match:
 
     @property
     def beyond_chance(self) -> bool:
-        digits = sum(len(value.normalize().as_tuple().digits) for value in self.agreed)
-        return bool(self.agreed) and (self.terms > 2 or (self.terms == 2 and digits > 3))
+        return bool(self.agreed) and (self.terms > 2 or self.in_detail)
+
+    @property
+    def in_detail(self) -> bool:
+        """Whether several rows agree with it in more digits than round numbers have."""
+        return self.terms > 1 and sum(len(value.normalize().as_tuple().digits) for value in self.agreed) > 3
 
 
 class Sums:

@@ -17,7 +17,7 @@ from connectors.files.grid import name_lines, quote
 from connectors.files.headings import Says
 from connectors.files.kinds import Kind
 from connectors.files.labels import Label
-from connectors.files.layout import Layout
+from connectors.files.layout import REPORT_ROWS, Layout
 from connectors.files.sums import Match, Sums
 
 # Past this many, rows with blank labels are plainly data, and totals by group cost too much to check.
@@ -118,14 +118,19 @@ class _Totals:
         for run in self.named.values():
             starts |= set(run) - {row + 1 for row in run}
         misses = 0
-        for row in sorted(marked | self.unlabelled | starts):
+        # A report's subtotal may have any name: "Property and equipment, gross".
+        others = set(rows.tolist()) if len(rows) <= REPORT_ROWS and self.keys else set()
+        for row in sorted(marked | self.unlabelled | starts | others):
             tried = row in marked or (row in self.unlabelled and misses < _PATIENCE)
-            if not tried and row not in starts:
+            if not tried and row not in starts and row not in others:
                 continue
             self.sums.advance(row)
             if tried:
                 self._judge(row)
                 misses += row in self.unlabelled and row not in self.found
+            elif row in others and not self._dated(row):
+                match = self.sums.with_rows_above(row)
+                self.doubtful += [row] if match.in_detail and not match.differing else []
             if row in self.found or row in starts:
                 self.sums.mark_start()
         self._leading_total()
@@ -177,7 +182,10 @@ class _Totals:
             if not sparse and any(other < row and other not in self.found for other in self.labels):
                 self.guessed.append(row)
             return Verdict.TOTAL
-        suspect = (match.agreed and match.terms > 1) or (not dated and (match.near or self._has_subtotals))
+        repeats = len(match.agreed) > 1 and not match.differing
+        suspect = (match.agreed and match.terms > 1) or (
+            not dated and (repeats or match.near or self._has_subtotals)
+        )
         return Verdict.DOUBTFUL if sparse or suspect else Verdict.DATA
 
     def _unlabelled(self, row: int, match: Match) -> Verdict:

@@ -169,3 +169,14 @@ def test_true_and_false_are_booleans():
 def test_dotted_codes_stay_as_they_are_written(heading, codes):
     read = lines(f"{heading},amount", *(f"{code},5" for code in codes))
     assert read[heading.lower().replace(" ", "_")] == codes
+
+
+def test_a_dash_among_percentages_is_zero():
+    assert column("margin", "5%", "—%", "- %")["margin"] == decimals("0.05 0 0")
+
+
+@pytest.mark.parametrize(
+    "heading", ["2026 No. of shares", "30 June 2026 Number of shares", "FY26 # of seats"]
+)
+def test_a_count_under_a_period_is_not_an_id(heading):
+    assert list(column(heading, "1,200,000", "(300)").reading.rows[1].to_pylist()) == [1_200_000, -300]

@@ -107,3 +107,53 @@ def test_a_header_alone_is_a_table_with_no_rows():
 def test_a_section_with_its_own_header_is_warned_of(second):
     assert "further section" in lines(*TABLE, *second, "Sales,300", "Fees,400").warnings
     assert "further section" not in lines(*TABLE, TABLE[0], "Sales,300", "Fees,400").warnings
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (["At 31 March:,2026,2025,2024,2023"], "_2026 _2025 _2024 _2023"),
+        ([",2026,2025 (1),2024*,2023 (a)"], "_2026 _2025_1 _2024 _2023_a"),
+        (["Due,Total,2026,2027-2028,Later"], "total _2026 _2027_2028 later"),
+        ([",North,,South,", ",2026,2025,2026,2025"], "north_2026 north_2025 south_2026 south_2025"),
+        ([",Plan,Real,Plan,Real", ",2026,2026,2025,2025"], "plan_2026 real_2026 plan_2025 real_2025"),
+        (
+            [",EU,,US,", ",May,,May,", ",2025,2026,2025,2026"],
+            "eu_may_2025 eu_may_2026 us_may_2025 us_may_2026",
+        ),
+    ],
+)
+def test_years_over_the_columns_are_not_added_to_the_amounts(header, names):
+    read = lines(*header, "Rent,11,12,13,14", "Power,5,6,7,8")
+    assert list(read.columns)[1:] == names.split()
+    assert [read[name] for name in names.split()] == [[11, 5], [12, 6], [13, 7], [14, 8]]
+
+
+@pytest.mark.parametrize("row", [",2026,2026", "Last time,2025,2024"])
+def test_a_row_that_may_be_years_is_kept_and_pointed_out(row):
+    read = lines("Item,30 June,31 March", row, "Rent,11,12", "Power,5,6")
+    assert len(read["item"]) == 3
+    assert "may be years, not amounts, at line 2" in read.warnings
+
+
+@pytest.mark.parametrize("row", ["Rent,2000,2000", "Rent,2000,2050", "Rent,2000,7"])
+def test_amounts_of_about_two_thousand_are_not_years(row):
+    read = lines("Item,Jan,Feb", row, "Tea,11,12", "Power,5,6")
+    assert (read["jan"], read.warnings) == ([2000, 11, 5], "")
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        ["(Dollars in millions),Jan,Feb"],
+        ["EUR million,Jan,Feb"],
+        ["Item,Jan USDm,Feb USDm"],
+        ["Item,Jan,Feb", ",US$'000,US$'000"],
+        ["Item,Jan,Feb", "Costs by kind,$M,$M"],
+        ["Item,Jan,Feb", "Tea,1,2", ",in thousands,"],
+    ],
+)
+def test_a_note_of_scale_is_passed_on_wherever_it_stands(top):
+    read = lines(*top, "Rent,11,12", "Power,5,6")
+    assert "not scaled" in read.warnings
+    assert "no readable value" not in read.warnings

@@ -110,3 +110,19 @@ def test_a_row_that_heads_indented_rows_is_pointed_out():
 def test_a_name_that_is_taken_for_a_total_by_its_arithmetic_is_warned_of():
     read = lines("vendor,amount", "Acme,100", "Total Energies,250", "Beta,150", "Total Wine,500")
     assert "Total Wine" in read.warnings
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Desks,1200,900", "Servers,345,310", "Equipment at cost,1545,1210"],
+        ["", "Ships,1545,1210", "Total (value),1545,1210"],
+    ],
+)
+def test_a_subtotal_under_any_name_is_pointed_out(rows):
+    read = lines("item,jan,feb", *rows, "Depreciation,-400,-350", "Software,80,75")
+    assert "may have a total or a balance at line 4" in read.warnings
+
+
+def test_round_amounts_that_add_up_halfway_down_raise_no_doubt():
+    assert not lines("name,amount", "Al,100", "Bo,200", "Cy,300", "Di,600", "Ed,50").warnings
