@@ -1,12 +1,16 @@
 """What the names in a query stand for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from agent.engine.records import Recipe, Result
 from agent.engine.sql.scope import not_found
 from agent.errors import Refused
 from agent.storage import Results, Source
+from connectors.core.connector import Kind
+from connectors.core.errors import SourceError
+from connectors.core.standard import EXCHANGE_RATES
 from connectors.core.tables import Listing, Table, View
 
 
@@ -15,6 +19,10 @@ class Catalog(Protocol):
         """With `unmapped`, what lies beneath a mapping of that name."""
 
     def result(self, name: str) -> Result: ...
+
+    @property
+    def rate_sources(self) -> Sequence[str]:
+        """The sources that have the standard table of exchange rates."""
 
 
 class LiveCatalog:
@@ -58,6 +66,24 @@ class LiveCatalog:
         self.results[name] = result
         return result
 
+    @cached_property
+    def rate_sources(self) -> Sequence[str]:
+        found = []
+        for name, source in self._sources.items():
+            table: Table | View | None = source.mappings.get(EXCHANGE_RATES.name)
+            if not table and source.connector.kind in (Kind.RATES, Kind.DRIVE):
+                try:
+                    table = source.connector.table(EXCHANGE_RATES.name)
+                except SourceError as error:
+                    # Passing it over could put another source's rates in place of the company's own.
+                    raise Refused(
+                        f"Whether {name} has exchange rates cannot be told. {error} "
+                        "To use those of another source, add rates := 'source' to convert."
+                    ) from None
+            if table and _holds_rates(table):
+                found.append(name)
+        return sorted(found)
+
 
 class FrozenCatalog:
     """Gives the replies that a recipe holds."""
@@ -72,3 +98,13 @@ class FrozenCatalog:
 
     def result(self, name: str) -> Result:
         return self._results.get(self._recipe.results[name])
+
+    @property
+    def rate_sources(self) -> Sequence[str]:
+        tables: dict[str, Table | View] = {**self._recipe.tables, **self._recipe.views}
+        return [key.partition(".")[0] for key, table in tables.items() if _holds_rates(table)]
+
+
+def _holds_rates(table: Table | View) -> bool:
+    names = {column.name for column in table.columns}
+    return table.name == EXCHANGE_RATES.name and all(c.name in names for c in EXCHANGE_RATES.required)

@@ -9,6 +9,9 @@ from zoneinfo import ZoneInfo
 from agent.engine.catalog import Catalog, FrozenCatalog
 from agent.engine.records import Recipe
 from agent.engine.sql.dialect import parse
+from agent.engine.sql.exchange.arguments import offer_rates
+from agent.engine.sql.exchange.faults import guard_conversions
+from agent.engine.sql.exchange.lookup import RateLookup
 from agent.engine.sql.expressions import Field
 from agent.engine.sql.rows import Relation, numbered_apart, union
 from agent.engine.sql.scans import scan_result, scan_table
@@ -41,8 +44,11 @@ class Plan:
 
     @cached_property
     def own_stages(self) -> list[Stage]:
-        """Those that the query's author wrote, and not the author of a view."""
+        """Those that the query's author wrote, and not the author of a view or `convert`."""
         borrowed = {stage for view in self.views for stage in beneath(view)}
+        for lookup in self.stages:
+            if isinstance(lookup, RateLookup):
+                borrowed |= {*beneath(lookup.right)} - {*beneath(lookup.table.stage)}
         return [stage for stage in self.stages if stage not in borrowed]
 
     def needs(self, outputs: Iterable[Field]) -> set[Field]:
@@ -57,8 +63,9 @@ class Plan:
 def compile(sql: str, catalog: Catalog, parameters: Mapping[str, Value], now: datetime) -> Plan:
     tables = _Tables(catalog, parameters, now)
     try:
-        relation = tables.compiler(()).query(parse(sql))
+        relation = tables.query(sql, ())
         last = relation.stage if isinstance(relation.stage, Sort) else Sort(relation.stage, ())
+        guard_conversions(last, [output for _, output in relation.columns])
         plan = Plan(
             last,
             dict(numbered_apart(relation.columns)),
@@ -89,9 +96,10 @@ class _Tables:
     warnings: list[str] = field(default_factory=list)
     views: dict[tuple[str, str], Relation] = field(default_factory=dict)
 
-    def compiler(self, within: tuple[tuple[str, str], ...]) -> Compiler:
+    def query(self, sql: str, within: tuple[tuple[str, str], ...]) -> Relation:
         """`within` are the views being expanded, the outermost first."""
-        return Compiler(lambda source, name: self._open(source, name, within), self.parameters, self.now, {})
+        compiler = Compiler(lambda *name: self._open(*name, within=within), self.parameters, self.now, {})
+        return compiler.query(offer_rates(parse(sql), lambda: self.catalog.rate_sources))
 
     def _open(self, source: str, name: str, within: tuple[tuple[str, str], ...]) -> Relation:
         if not source and not within:
@@ -109,7 +117,7 @@ class _Tables:
     def _expand(self, view: View, title: str, within: tuple[tuple[str, str], ...]) -> Relation:
         self.warnings += view.warnings
         try:
-            relation = self.compiler(within).query(parse(view.sql))
+            relation = self.query(view.sql, within)
         except Refused as error:
             raise Refused(f"In the SQL of {title}: {error}") from None
         return conform(relation, view, title)

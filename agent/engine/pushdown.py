@@ -12,9 +12,12 @@ from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 from agent.engine.plan import Plan
+from agent.engine.rate_bounds import rates_needed
 from agent.engine.records import Precision
 from agent.engine.sql import types
 from agent.engine.sql.choices import MIRRORED
+from agent.engine.sql.exchange.faults import Unconverted
+from agent.engine.sql.exchange.lookup import RateLookup
 from agent.engine.sql.expressions import Expr, Field
 from agent.engine.sql.stages import Compute, Group, Join, Scan, Series, Stage, Union, Where, depends_on
 from connectors.core.filters import Filter, Operator, covers
@@ -39,8 +42,14 @@ def find_filters(
     # What each reader of a stage asks of it. The stage must serve them all.
     asked: dict[Stage, list[list[Bound]]] = {plan.last: [[]]}
     found = {}
+    rates: dict[Stage, list[Bound]] = {}
+    # A row whose converted amount is compared on the way needs its rate, even if it is dropped later.
+    compared = any(isinstance(guard, Unconverted) for stage in plan.stages[:-1] for guard in stage.guards)
     for stage in reversed(plan.stages):
-        bounds = _loosest(asked[stage])
+        bounds = rates[stage] if stage in rates else _loosest(asked[stage])
+        if isinstance(stage, RateLookup):
+            needed = rates_needed(stage, finder, [] if compared else bounds)
+            rates[stage.table.stage] = [Bound(*one) for one in needed]
         if isinstance(stage, Scan) and stage in scans:
             found[stage] = tuple(
                 _filter(b, stage.columns[b.field]) for b in bounds if b.field in stage.columns

@@ -31,6 +31,9 @@ _MAX_PADDING = 1000
 
 _REWRITES = {
     r"random|uuid.*|gen_random_uuid|setseed": "A result must be repeatable, so nothing may be random.",
+    r"(try_)?convert_.*|try_convert|.*_convert|(fx|exchange)(_rate)?|to_(usd|eur|gbp|currency)": (
+        "To change currency, write convert(amount, 'USD', date)."
+    ),
     r"age|ago|epoch": "Use date_diff('day', a, b).",
     r"printf|format.*": "Numbers are formatted when they are shown. To pad a label, use lpad.",
     r"(quantile|percentile).*": "Use median, or rank the rows with row_number().",

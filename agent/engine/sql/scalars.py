@@ -11,6 +11,7 @@ from sqlglot import exp
 from agent.engine.sql import aggregates, choices, functions, series, subqueries, types
 from agent.engine.sql.arithmetic import calculate
 from agent.engine.sql.dialect import call_name, only, unsupported, written
+from agent.engine.sql.exchange import call as convert
 from agent.engine.sql.expressions import Expr, Field, all_of, any_of, condition, literal, type_of, widen
 from agent.engine.sql.rows import Grouping, Rows
 from agent.engine.sql.scope import Scope, not_found
@@ -247,6 +248,8 @@ class Scalars:
                 return series.spine(self, call, node).columns[0][1].ref(written(node))
             case exp.Tuple():
                 unsupported(node, "Name the columns one by one, or join them into one text with concat_ws.")
+            case exp.Anonymous() if call_name(node) == "convert":
+                return convert.translate(self, node)
             case exp.Anonymous():
                 functions.check_name(node.name.lower())
                 return self._call(node.name.lower(), *node.expressions)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from agent.engine.sql import choices, functions, types
 from agent.engine.sql.arithmetic import calculate, number
+from agent.engine.sql.exchange.call import TARGET
+from agent.engine.sql.exchange.lookup import plain
 from agent.engine.sql.expressions import Expr, Field, literal, quote
 from agent.engine.sql.guard import FOUND, Guard
 from agent.engine.sql.rows import Relation, Rows
 from agent.engine.sql.stages import Stage
 from agent.errors import Refused
-from connectors.core.standard import NATURAL_AMOUNT, STANDARD_TABLES, Standard
+from connectors.core.standard import EXCHANGE_RATES, NATURAL_AMOUNT, STANDARD_TABLES, Standard
 from connectors.core.tables import Column, Type, Unit, View
 
 _CREDIT_SIDE = ("income", "liability", "equity")
@@ -33,6 +35,9 @@ def conform(relation: Relation, view: View, title: str) -> Relation:
         )
         values[NATURAL_AMOUNT.name] = choices.case([(credit, calculate("neg", amount))], amount)
 
+    if standard is EXCHANGE_RATES:
+        values["rate"] = plain(values["rate"])
+
     rows, fields = Rows(relation.stage), {}
     for name, value in values.items():
         # Its author vouches for a view's constants, and a connector for how its view repeats records.
@@ -49,6 +54,7 @@ def conform(relation: Relation, view: View, title: str) -> Relation:
     if standard:
         # A file can change after it is mapped, so its values are checked at each use.
         rows.stage.guards += _guards(rows.stage, standard, fields, title)
+        rows.stage.guards += _relabelled(rows.stage, values, fields, title)
     return Relation(rows.stage, tuple(fields.items()))
 
 
@@ -58,7 +64,7 @@ def _typed(value: Expr, column: Column, title: str, *, tidy: bool) -> Expr:
     if column.type is not Type.TEXT and value.numeric:
         raise Refused(f"{title}.{column.name} must be a {column.type}, but the SQL gives a number.")
     value = functions.cast(value, types.of_column(column.type, 0))
-    if tidy and (column.name == "currency" or column.choices):
+    if tidy and (column.name.endswith("currency") or column.choices):
         return functions.call("lower" if column.choices else "upper", [functions.call("trim", [value])])
     return value
 
@@ -70,13 +76,18 @@ def _currency(column: Column, values: dict[str, Expr]) -> Expr | None:
 
 
 def _guards(stage: Stage, standard: Standard, fields: dict[str, Field], title: str) -> Iterator[Guard]:
-    for column in standard.required:
+    for column in standard.columns:
+        if column.name not in fields or not (column in standard.required or column.name == "end_date"):
+            continue
         value = fields[column.name].name
         if column.choices:
             test = f"{value} IN ({', '.join(map(quote, column.choices))})"
             rule = f"be one of {', '.join(column.choices)}"
-        elif column.name == "currency":
+        elif column.name.endswith("currency"):
             test, rule = f"{value} SIMILAR TO '[A-Z]{{3}}'", "be a code such as USD"
+        elif column.name == "end_date" and standard is EXCHANGE_RATES:
+            test = f"coalesce({value} > {fields['date'].name}, true)"
+            rule = "be the day after the period's last day"
         elif column.name == "end_date":
             test = f"coalesce({value} >= {fields['start_date'].name}, {column.name in standard.may_be_null})"
             rule = "be a date that is not before start_date"
@@ -86,7 +97,23 @@ def _guards(stage: Stage, standard: Standard, fields: dict[str, Field], title: s
             continue
         yield Guard(
             f"SELECT {value}, count(*) FROM {stage.name} WHERE ({test}) IS NOT TRUE GROUP BY 1 ORDER BY 1",
-            [fields[required.name] for required in standard.required],
+            [fields[read.name] for read in (column, *standard.required) if not read.type.numeric],
             f"{title}.{column.name} must {rule}, but it is {FOUND} in {FOUND} row(s). "
             "Mend the file, or the mapping's SQL.",
         )
+
+
+def _relabelled(
+    stage: Stage, values: dict[str, Expr], fields: dict[str, Field], title: str
+) -> Iterator[Guard]:
+    """A mapping's currency column decides, so it must not give a converted amount its old currency back."""
+    for name, value in values.items():
+        code, given = value.traits.currency, fields[name].traits.currency
+        if code and given and code.label == TARGET and given.sql != code.sql:
+            yield Guard(
+                f"SELECT min({given.sql}) FROM {stage.name} WHERE {given.sql} <> {code.sql} "
+                "HAVING count(*) > 0",
+                given.fields(),
+                f"{title}.{name} is converted to {code.value}, but its currency column says {FOUND}. "
+                f"Select {code.sql} AS currency.",
+            )

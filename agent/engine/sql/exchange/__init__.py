@@ -1,0 +1,1 @@
+"""The function `convert`: its forms, the search for its rates, and the rows that have none."""
