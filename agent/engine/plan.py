@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from zoneinfo import ZoneInfo
 
 from agent.engine.catalog import Catalog, FrozenCatalog
@@ -98,7 +98,7 @@ class _Tables:
 
     def query(self, sql: str, within: tuple[tuple[str, str], ...]) -> Relation:
         """`within` are the views being expanded, the outermost first."""
-        compiler = Compiler(lambda *name: self._open(*name, within=within), self.parameters, self.now, {})
+        compiler = Compiler(partial(self._open, within=within), self.parameters, self.now, {})
         return compiler.query(offer_rates(parse(sql), lambda: self.catalog.rate_sources))
 
     def _open(self, source: str, name: str, within: tuple[tuple[str, str], ...]) -> Relation:

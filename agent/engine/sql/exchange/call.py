@@ -13,7 +13,7 @@ from agent.engine.sql.dialect import unsupported, written
 from agent.engine.sql.exchange import arguments
 from agent.engine.sql.exchange.arguments import Arguments
 from agent.engine.sql.exchange.lookup import CARRIED_DAYS, RateLookup, RateTable, plain, tidy_code
-from agent.engine.sql.expressions import Expr, Traits, any_of, condition, literal, quote
+from agent.engine.sql.expressions import Expr, Field, Traits, any_of, condition, literal, quote
 from agent.engine.sql.rows import union
 from agent.errors import Refused
 from connectors.core.standard import EXCHANGE_RATES
@@ -83,7 +83,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
         chosen.traits.precision,
         currency=replace(literal(target), label=TARGET),
         caveat=amount.traits.caveat,
-        grains=amount.traits.grains,
+        grains=tuple(_grain(grain, lookup) for grain in amount.traits.grains),
         from_evidence=amount.traits.from_evidence or rate.traits.from_evidence,
         constants=amount.traits.constants | rate.traits.constants,
     )
@@ -111,6 +111,11 @@ def _code(stated: Expr | None, known: Expr | None) -> Expr:
     codes = [one for one in (stated, known) if one]
     sql = ", ".join(f"nullif({one.sql}, '')" for one in codes)
     return Expr("code", f"coalesce({sql}, '')", Traits(types.TEXT), tuple(codes))
+
+
+def _grain(ids: tuple[Field, ...], lookup: RateLookup | None) -> tuple[Field, ...]:
+    """Ids that tell the rows apart still do after the lookup. Saying so spares a search for repeats."""
+    return (*ids, *lookup.right.ids) if lookup and set(lookup.left.ids) <= set(ids) else ids
 
 
 def _table(scalars: "Scalars", given: Arguments) -> RateTable:

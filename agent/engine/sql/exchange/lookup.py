@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from agent.engine.sql import functions, types
 from agent.engine.sql.arithmetic import number
 from agent.engine.sql.calls import Call, Key, Over
-from agent.engine.sql.expressions import Expr, Field, Traits, condition, is_present, literal, quote, widen
+from agent.engine.sql.expressions import (
+    Expr,
+    Field,
+    Traits,
+    all_of,
+    condition,
+    is_present,
+    literal,
+    quote,
+    widen,
+)
 from agent.engine.sql.rows import Relation, Rows, union
 from agent.engine.sql.stages import Join, Sort, Stage
 from agent.errors import Refused
@@ -118,9 +128,8 @@ def _steps(rates: Relation, into: str | None = None) -> Relation:
     for rank, (start, finish) in enumerate([("start", "finish"), ("finish", "start")]):
         copy = union([rates])
         rows, given = Rows(copy.stage), _refs(copy)
-        rows.where(condition("is", "{} <> {}", given[start], given[finish]))
-        if into:
-            rows.where(condition("is", "{} = {}", given[finish], literal(into)))
+        arrives = [condition("is", "{} = {}", given[finish], literal(into))] if into else []
+        rows.where(all_of([condition("is", "{} <> {}", given[start], given[finish]), *arrives]))
         rate, nothing = given.pop("rate"), literal(None)
         turned = {"start": given[start], "finish": given[finish], "rank": literal(rank)}
         times, over = (nothing, rate) if rank else (rate, nothing)
