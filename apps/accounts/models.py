@@ -52,3 +52,15 @@ class Member(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+
+class SigningKey(models.Model):
+    """The Ed25519 key that signs a workspace's bundles."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, related_name="signing_key")
+    sealed_key = models.TextField(help_text="The private key, encrypted as a source's settings are.")
+    fingerprint = models.CharField(max_length=64)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.fingerprint

@@ -3,37 +3,58 @@ from pathlib import Path
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
-from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
+from django.http import FileResponse, Http404, HttpResponseBase
+from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
+from agent.answer.document import Answer
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest
-from apps.exports.workbook import write_workbook
+from apps.exports.formats import BUNDLE, Format
+from apps.exports.signing import fingerprint_of
 from apps.runs.access import run_or_404
+from apps.runs.models import Run
 from apps.runs.services import answer_of, engine_for
-
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @require_safe
-def workbook(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    run = run_or_404(request.member, run_id)
-    answer = answer_of(run)
-    if answer is None:
-        raise Http404
+def bundle(request: MemberRequest, run_id: UUID) -> HttpResponseBase:
+    run, answer = _answered(request, run_id)
+    engine = engine_for(run)
+    ids = [*answer.results.values(), *(check.result_id for check in answer.checks)]
+    fetches = {fetch.id: fetch for id in ids for fetch in engine.fetches_beneath(engine.results.get(id))}
+    context = {
+        "run": run,
+        "signer": fingerprint_of(run.workspace),
+        "filename": _filename(run, BUNDLE),
+        "fetches": list(fetches.values()),
+    }
+    return render(request, "exports/bundle.html", context)
+
+
+@require_safe
+def download(request: MemberRequest, run_id: UUID, format: Format) -> HttpResponseBase:
+    run, answer = _answered(request, run_id)
     with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder) / "answer.xlsx"
+        target = Path(folder) / f"answer{format.suffix}"
         try:
-            write_workbook(
-                answer, engine_for(run), question=run.question, target=target, fictional=run.workspace.is_demo
-            )
+            format.write(run, answer, target)
         except Refused as refusal:
-            messages.error(request, f"No workbook was made. {refusal}")
+            messages.error(request, f"No {format.noun} was made. {refusal}")
             return redirect(run)
-        response = HttpResponse(target.read_bytes(), content_type=XLSX)
-    name = slugify(run.question)[:60].strip("-") or "answer"
-    response["Content-Disposition"] = content_disposition_header(True, f"{name}.xlsx") or ""
-    return response
+        # An open file outlives its folder, and the response closes it.
+        file = target.open("rb")
+    name = _filename(run, format)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=format.content_type)
+
+
+def _answered(request: MemberRequest, run_id: UUID) -> tuple[Run, Answer]:
+    run = run_or_404(request.member, run_id)
+    if (answer := answer_of(run)) is None:
+        raise Http404
+    return run, answer
+
+
+def _filename(run: Run, format: Format) -> str:
+    return (slugify(run.question)[:60].strip("-") or "answer") + format.suffix

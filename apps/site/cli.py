@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(options: argparse.Namespace) -> None:
     module, _, function = options.command.partition(".")
     startup.quieten()
-    if module != "standalone":
+    if module not in ("standalone", "verify"):
         startup.start(log_to_file=module != "serve")
     getattr(import_module(f"apps.site.commands.{module}"), function)(options)
     sys.stdout.flush()
@@ -125,9 +125,19 @@ def _parser() -> argparse.ArgumentParser:
     trace.add_argument("run", metavar="RUN")
     trace.add_argument("figure", metavar="FIGURE", help="a figure's id, as `tieout ask` lists it")
 
-    export = _command(commands, "export", "exports.export", "save an answer as a workbook", json=False)
+    export = _command(commands, "export", "exports.export", "save an answer with its evidence", json=False)
     export.add_argument("run", metavar="RUN")
-    export.add_argument("--to", metavar="FILE", type=Path, required=True, help="a name ending in .xlsx")
+    export.add_argument(
+        "--to",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help=".xlsx for a workbook, .zip for a signed bundle",
+    )
+
+    verify = _command(commands, "verify", "verify.verify", "recompute a bundle's answer", json=False)
+    verify.add_argument("file", metavar="FILE.zip", type=Path)
+    verify.add_argument("--signer", metavar="FINGERPRINT", help="the key that must have signed it")
     return parser
 
 

@@ -1,31 +1,34 @@
 """`tieout export`."""
 
+import os
 import tempfile
 from argparse import Namespace
 from pathlib import Path
 
 from agent.errors import Refused
-from apps.runs.services import engine_for
+from apps.exports.formats import BUNDLE, FORMATS
+from apps.exports.signing import fingerprint_of
 from apps.site.commands.answered import answered
 from apps.site.commands.output import say
 
 
 def export(options: Namespace) -> None:
-    from apps.exports.workbook import write_workbook
-
     target: Path = options.to
-    if target.suffix.lower() != ".xlsx":
-        raise Refused(
-            f"An answer is exported as a workbook, so name the file with .xlsx, not {target.name!r}."
-        )
+    if not (format := FORMATS.get(target.suffix.lower())):
+        kinds = " or ".join(f"{one.suffix} for a {one.noun}" for one in FORMATS.values())
+        raise Refused(f"End the file's name with {kinds}, not as in {target.name!r}.")
     run, answer = answered(options.run)
     try:
         # Written aside and renamed, so that a failure neither leaves half a file nor spoils an older one.
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tieout-") as folder:
-            draft = Path(folder) / "draft.xlsx"
-            fictional = run.workspace.is_demo
-            write_workbook(answer, engine_for(run), question=run.question, target=draft, fictional=fictional)
+            draft = Path(folder) / f"draft{format.suffix}"
+            format.write(run, answer, draft)
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
             draft.replace(target)
     except OSError as error:
         raise Refused(f"{target} cannot be written: {error.strerror}.") from None
     say(f"Saved {target}.")
+    if format is BUNDLE:
+        say(f"Signer: {fingerprint_of(run.workspace)}")
+        say("Give this fingerprint to whoever verifies the bundle, by another route than the bundle itself.")

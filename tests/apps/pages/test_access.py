@@ -80,7 +80,7 @@ def test_every_page_of_the_demo_says_that_its_data_is_fictional(client, visitor,
     client.post("/demo/sign-in/")
 
     responses = [client.get(url) for url, _ in [*every.values(), ("/nowhere/", False)]]
-    pages = [read(r, r.status_code) for r in responses if r.content.lstrip().startswith(b"<!doctype")]
+    pages = [read(r, r.status_code) for r in responses if r.getvalue().lstrip().startswith(b"<!doctype")]
 
     assert len(pages) > 10
     for page in pages:

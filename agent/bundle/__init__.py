@@ -1,0 +1,1 @@
+"""An answer with all that lies beneath it, in a signed zip that can be verified anywhere."""
