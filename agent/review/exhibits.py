@@ -24,12 +24,13 @@ class Detail:
     """Whether the source tables' own notes are given."""
 
 
+_WHOLE = 10**9
 # From the fullest down. The model's SQL is what a review most needs, so it is cut last.
 DETAILS = (
-    Detail(200, 50, 300, 20_000, 6_000),
-    Detail(40, 25, 160, 20_000, 0),
-    Detail(15, 10, 80, 20_000, 0),
-    Detail(8, 4, 60, 20_000, 0, definitions=False),
+    Detail(200, 50, 300, _WHOLE, 6_000),
+    Detail(40, 25, 160, _WHOLE, 0),
+    Detail(15, 10, 80, _WHOLE, 0),
+    Detail(8, 4, 60, _WHOLE, 0, definitions=False),
     Detail(4, 2, 40, 1_500, 0, definitions=False),
 )
 _WARNINGS = 10
