@@ -229,3 +229,16 @@ def test_an_answer_whose_words_do_not_fit_is_sent_back_and_not_reviewed_in_part(
 
     assert "too long to be reviewed" in played.returned[0].content
     assert len(played.reviews) == 1
+
+
+def test_of_a_chain_too_long_to_show_the_farthest_results_are_named_as_cut(engine):
+    engine.query("step_0", TOTAL["input"]["sql"])
+    for n in range(1, 12):
+        engine.query(f"step_{n}", f"SELECT amount FROM step_{n - 1} -- {'1, ' * 480}")
+    answer = call("answer", text="Sales were {{step_11.amount}}.")
+
+    [review] = play(engine, [answer], verdicts=[PASS], context_tokens=8_000).reviews
+
+    assert estimate(review) + OVERHEAD_TOKENS < 8_000
+    assert "SELECT amount FROM step_10" in shown(review)
+    assert "step_1, step_0." in shown(review).partition("Results cut for length:")[2]

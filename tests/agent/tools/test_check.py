@@ -214,16 +214,16 @@ def test_a_failure_stays_after_its_query_is_mended_and_says_what_followed(engine
 
 
 @pytest.mark.parametrize(
-    ("query", "aside"),
-    [
-        (TOTAL, "on a query that was then changed"),
-        (call("query", name="other", sql=RESULTS["total"]), "on figures that this answer does not show"),
-    ],
+    ("name", "aside"),
+    [("total", "on a query that was then changed"), ("other", "on figures that this answer does not show")],
 )
-def test_a_check_that_held_does_not_vouch_for_another_figure(engine, query, aside):
-    answer = call("answer", text=f"Sales were {{{{{query['input']['name']}.amount}}}}.")
+def test_a_check_that_held_does_not_vouch_for_another_figure(engine, name, aside):
+    engine.query("lines", "SELECT * FROM books.sales")
+    engine.query("total", "SELECT sum(amount) AS amount FROM lines WHERE date < DATE '2026-04-01'")
+    another = call("query", name=name, sql="SELECT sum(amount) AS amount FROM lines")
+    answer = call("answer", text=f"Sales were {{{{{name}.amount}}}}.")
 
-    played = play(engine, [[IN_MARCH, GL, agree(1100), query, answer]])
+    played = play(engine, [[GL, agree(1100), another, answer]])
 
     assert outcomes(played) == [(True, aside)]
     assert "Not agreed to an independent total." in played.answer.notes
