@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlglot import exp
 
-from agent.engine.sql import aggregates, choices, conversion, functions, tables
+from agent.engine.sql import aggregates, choices, conversion, functions, subtotals, tables
 from agent.engine.sql.calls import Call, Key, Over
 from agent.engine.sql.dialect import only, unsupported, written
 from agent.engine.sql.expressions import Field, all_of, literal
@@ -14,6 +14,7 @@ from agent.engine.sql.rows import Relation, Rows, distinct, union
 from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.scope import Named, Scope, not_found
 from agent.engine.sql.stages import Join, Sort, new_id
+from agent.engine.sql.wording import Worded, spelt
 from agent.errors import Refused
 from connectors.core.tables import Value
 
@@ -46,7 +47,7 @@ class Compiler:
                 relation = tables.statement(compiler, node)
         if not any(node.args.get(key) for key in ("order", "limit", "offset")):
             return relation
-        scalars = Scalars(
+        scalars = Worded(
             compiler, Rows(relation.stage), Scope([Named(*column) for column in relation.columns])
         )
         keys = _order(scalars, node, relation.columns)
@@ -58,7 +59,7 @@ class Compiler:
         scalars.aliases = {e.alias.lower(): e.this for e in node.expressions if isinstance(e, exp.Alias)}
         if where := node.args.get("where"):
             test = scalars.test(where.this)
-            scalars.rows.where(test)
+            scalars.rows.where(test, spelt(where))
             conversion.note_rates(scalars.scope, test)
         return scalars
 
@@ -84,9 +85,9 @@ class Compiler:
             or node.args.get("having")
             or any(e and aggregates.has_aggregate(e) for e in later)
         ):
-            scalars = _group(scalars, node.args.get("group"), items)
+            scalars = _group(scalars, node, items)
         if having := node.args.get("having"):
-            scalars.rows.where(scalars.test(having.this))
+            scalars.rows.where(scalars.test(having.this), spelt(having))
 
         scalars.windows = {window.name.lower(): window for window in node.args.get("windows") or ()}
         scalars.may_spread = not any(e and e.find(exp.Window) for e in later)
@@ -95,12 +96,13 @@ class Compiler:
         # Every window sees the rows before QUALIFY, those in the ORDER BY too.
         keys = _order(scalars, node, columns)
         if qualify := node.args.get("qualify"):
-            scalars.rows.where(scalars.test(qualify.this))
+            scalars.rows.where(scalars.test(qualify.this), spelt(qualify))
         unique = node.args.get("distinct")
         if unique and unique.args.get("on"):
-            _first_of_each(
-                scalars, [_sort_field(scalars, e, columns) for e in unique.args["on"].expressions], keys
-            )
+            each = [_sort_field(scalars, e, columns) for e in unique.args["on"].expressions]
+            wording = " ".join(spelt(one) for one in (unique, node.args.get("order")) if one)
+            _first_of_each(scalars, each, keys, wording)
+        subtotals.guard_sums(scalars.rows.stage)
         relation = Relation(scalars.rows.stage, columns)
         if unique and not unique.args.get("on"):
             relation = distinct(relation)
@@ -124,7 +126,11 @@ class Compiler:
         if node.args.get("by_name"):
             relations = _by_name(relations)
         if isinstance(node, exp.Union):
-            return distinct(union(relations)) if node.args.get("distinct") else union(relations)
+            stacked = union(relations)
+            # Rows that are each a total have nothing else to be known by.
+            texts = [field for _, field in stacked.columns if field.traits.scale is None]
+            stacked.stage.labels += tuple(texts[:1])
+            return distinct(stacked) if node.args.get("distinct") else stacked
 
         left, right = relations
         if not node.args.get("distinct") or len(left.columns) != len(right.columns):
@@ -132,7 +138,9 @@ class Compiler:
         pairs = zip(left.columns, right.columns, strict=True)
         same = all_of(choices.compare("IS NOT DISTINCT FROM", a.ref(), b.ref()) for (_, a), (_, b) in pairs)
         kind = "SEMI" if isinstance(node, exp.Intersect) else "ANTI"
-        return distinct(Relation(Join(kind, left.stage, right.stage, same), left.columns))
+        join = Join(kind, left.stage, right.stage, same)
+        join.written = f"{node.key.upper()} {spelt(node.expression)}"
+        return distinct(Relation(join, left.columns))
 
     def _sort(self, relation: Relation, keys: Sequence[Key], node: exp.Expr) -> Relation:
         def count(clause: exp.Expr | None) -> int | None:
@@ -189,22 +197,26 @@ def _output(scalars: Scalars, item: exp.Expr | Named) -> Field:
     return key
 
 
-def _group(before: Scalars, clause: exp.Group | None, items: Sequence[Item]) -> Scalars:
+def _group(before: Scalars, select: exp.Select, items: Sequence[Item]) -> Scalars:
+    def key_of(key: exp.Expr | Named) -> subtotals.Key:
+        return (key.field.ref(), key.name) if isinstance(key, Named) else (before.value(key), written(key))
+
+    def listed(node: exp.Expr) -> subtotals.Key:
+        return key_of(items[_place(node, len(items))][1] if node.is_int else node)
+
+    clause = select.args.get("group") or exp.Group()
+    if clause.args.get("all"):
+        keys = [key_of(item) for _, item in items if isinstance(item, Named) or _is_key(before, item)]
+    elif len(levels := subtotals.levels_of(clause)) > 1:
+        later = [select.args.get(key) for key in ("having", "qualify", "order", "distinct")]
+        uses = [*select.expressions, *filter(None, later), *(select.args.get("windows") or ())]
+        return subtotals.stack(before, levels, listed, uses)
+    else:
+        keys = [listed(node) for node in levels[0]]
     after = before.group()
     assert after.grouped
-    keys: list[exp.Expr | Named] = []
-    if clause and clause.args.get("all"):
-        keys = [item for _, item in items if isinstance(item, Named) or _is_key(before, item)]
-    elif clause:
-        for node in clause.iter_expressions():
-            if isinstance(node, exp.Rollup | exp.Cube | exp.GroupingSets):
-                unsupported(node, "Add total rows with UNION ALL.")
-            keys.append(items[_place(node, len(items))][1] if node.is_int else node)
-    for key in keys:
-        if isinstance(key, Named):
-            after.grouped[0].key(key.field.ref(), key.name)
-        else:
-            after.grouped[0].key(before.value(key), written(key))
+    for value, text in keys:
+        after.grouped[0].key(value, text).label = text
     return after
 
 
@@ -249,11 +261,11 @@ def _place(node: exp.Expr, count: int) -> int:
     return place - 1
 
 
-def _first_of_each(scalars: Scalars, partition: Sequence[Field], keys: Sequence[Key]) -> None:
+def _first_of_each(scalars: Scalars, partition: Sequence[Field], keys: Sequence[Key], wording: str) -> None:
     place = new_id()
     order = tuple(key for key in keys if key.field not in partition)
     scalars.rows.window(Call("row_number", over=Over(tuple(partition), order)), place)
-    scalars.rows.where(choices.compare("=", place.ref(), literal(1)))
+    scalars.rows.where(choices.compare("=", place.ref(), literal(1)), wording)
 
 
 def _is_plain_union(node: exp.Expr) -> bool:

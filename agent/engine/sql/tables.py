@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from agent.engine.sql import choices, conversion, functions, series, units
+from agent.engine.sql import choices, conversion, functions, pivots, series, units, wording
 from agent.engine.sql.dialect import call_name, only, unsupported, written
 from agent.engine.sql.expressions import Expr, Field, all_of, derived, is_present, literal, quote
 from agent.engine.sql.rows import Relation, Rows, numbered_apart, union
@@ -18,7 +18,8 @@ from agent.errors import Refused
 if TYPE_CHECKING:
     from agent.engine.sql.select import Compiler
 
-_NO_PIVOT = "Write each column as sum(x) FILTER (WHERE key = 'value')."
+
+_ONE_VALUE = "UNPIVOT makes one column of values. For several, write a SELECT for each set, with UNION ALL."
 
 
 def joined(
@@ -36,7 +37,7 @@ def joined(
         pairs.counted, pairs.labels = (relation.stage,), relation.stage.labels
 
     def scalars() -> Scalars:
-        return Scalars(compiler, rows, scope, outer, joined_to_outer=outer_rows is not None)
+        return wording.Worded(compiler, rows, scope, outer, joined_to_outer=outer_rows is not None)
 
     after_comma = False
     for join in select.args.get("joins") or ():
@@ -52,11 +53,12 @@ def statement(compiler: "Compiler", node: exp.Expr) -> Relation:
     if isinstance(node, exp.Values):
         return _values(compiler, node)
     if not isinstance(node, exp.Pivot):
-        unsupported(node)
+        unsupported(node, "Write it as a SELECT.")
     if not node.args.get("unpivot"):
-        unsupported(node, _NO_PIVOT)
+        return pivots.pivot(compiler, _relation(compiler, node.this), node)
     only(node, "this", "expressions", "unpivot", "into", "with_", "order", "limit", "offset")
-    into = node.args.get("into")
+    if (into := node.args.get("into")) and len(into.expressions) != 1:
+        unsupported(into, _ONE_VALUE)
     name, value = (into.this.name, into.expressions[0].name) if into else ("name", "value")
     return _unpivot(_relation(compiler, node.this), node.expressions, name, value, keep_nulls=False)
 
@@ -83,12 +85,14 @@ def _relation(compiler: "Compiler", node: exp.Expr) -> Relation:
         unsupported(node, "Compute it in a CTE, and join that.")
     relation = renamed(relation, node.args.get("alias"))
     for pivot in node.args.get("pivots") or ():
-        if not pivot.args.get("unpivot") or len(pivot.expressions) != 1 or len(pivot.fields) != 1:
-            unsupported(pivot, _NO_PIVOT)
-        [among], keep_nulls = pivot.fields, bool(pivot.args.get("include_nulls"))
-        relation = _unpivot(
-            relation, among.expressions, among.this.name, pivot.expressions[0].name, keep_nulls
-        )
+        if not pivot.args.get("unpivot"):
+            relation = pivots.pivot(compiler, relation, pivot)
+        elif len(pivot.expressions) == len(pivot.fields) == 1 and pivot.expressions[0].name:
+            [among], keep_nulls = pivot.fields, bool(pivot.args.get("include_nulls"))
+            value = pivot.expressions[0].name
+            relation = _unpivot(relation, among.expressions, among.this.name, value, keep_nulls)
+        else:
+            unsupported(pivot, _ONE_VALUE)
         relation = renamed(relation, pivot.args.get("alias"))
     return relation
 
@@ -97,10 +101,15 @@ def _table(compiler: "Compiler", node: exp.Table) -> Relation:
     if not isinstance(node.this, exp.Identifier):
         functions.check_name(call_name(node.this) or "")
         unsupported(node, "A query reads only source.table and earlier results.")
+    if node.args.get("joins"):
+        unsupported(node, "Put the join in a CTE, and name that.")
+    if node.catalog:
+        unsupported(node, "A table's name has two parts: source.table.")
     only(node, "this", "db", "alias", "pivots")
     if not node.db and (cte := compiler.ctes.get(node.name.lower())):
         return union([cte])
-    return compiler.table(node.db.lower(), node.name.lower())
+    name = (node.db.lower(), node.name.lower())
+    return wording.named(compiler.table(*name), *name)
 
 
 def _named(relation: Relation, node: exp.Expr) -> list[Named]:
@@ -120,7 +129,7 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         )
     kind = node.kind if node.kind in ("SEMI", "ANTI") else node.side or "INNER"
     if node.kind in ("SEMI", "ANTI") and node.side not in ("", "LEFT"):
-        unsupported(node)
+        unsupported(node, "Put the table whose rows are kept on the left.")
     rows, scope, on = scalars.rows, scalars.scope, node.args.get("on")
 
     if kind == "INNER" and (call := series.call_in(node.this)) and series.is_lateral(call):
@@ -129,7 +138,7 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         if node.args.get("using") or node.method:
             unsupported(node, "Write the condition with ON.")
         if on:
-            rows.where(scalars.test(on))
+            rows.where(scalars.test(on), f"ON {wording.spelt(on)}")
         return
 
     relation = _relation(scalars.compiler, node.this)
@@ -148,10 +157,12 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         tests.append(scalars.test(on))
         if any(isinstance(stage, Join) and before in beneath(stage.right) for stage in beneath(rows.stage)):
             unsupported(on, "Move the correlated subquery to a CTE.")
-    rows.stage = Join(kind, rows.stage, relation.stage, all_of(tests))
+    join = rows.stage = Join(kind, rows.stage, relation.stage, all_of(tests))
+    if tests:
+        join.written = _as_written(node)
     conversion.note_rates(scope, all_of(tests))
     if on and filter_after:
-        rows.where(scalars.test(on))
+        rows.where(scalars.test(on), f"ON {wording.spelt(on)}")
 
     if kind in ("SEMI", "ANTI"):
         scope.columns = left.columns
@@ -162,6 +173,14 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         scope.columns[scope.columns.index(b)] = replace(b, merged=True)
         place = scope.columns.index(a)
         scope.columns[place : place + 1] = [Named(a.name, merged), replace(a, merged=True)]
+
+
+def _as_written(join: exp.Join) -> str:
+    """A join's clause. A subquery is left out of it, since its own conditions are on its own stages."""
+    short = join.copy()
+    if isinstance(short.this, exp.Subquery):
+        short.this.set("this", exp.var("…"))
+    return wording.spelt(short)
 
 
 def _find(scope: Scope, name: str) -> Named:
