@@ -32,7 +32,10 @@ async function showTrace(url, turned) {
   if (ticket !== latest) return;
   // Signed out, or a fault: let the full page say so.
   if (!part) return location.reload();
+  // A column that was sorted by stays in sight.
+  const across = turned ? [...content.querySelectorAll("#records .scroll")].map((one) => one.scrollLeft) : [];
   content.replaceChildren(part);
+  content.querySelectorAll("#records .scroll").forEach((one, n) => (one.scrollLeft = across[n] ?? 0));
   content.removeAttribute("aria-busy");
   const section = turned && $(`#${turned.section}`, content);
   ((turned && $(`#${turned.id}`, content)) || content).focus({ preventScroll: true });
@@ -66,7 +69,7 @@ if (panel) {
     const link = event.target.closest("a[data-trace], #panel a[data-turn], #panel a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    if (link.hash) return goTo($(link.hash, content));
+    if (link.matches("[href^='#']")) return goTo($(link.hash, content));
     if (!panel.contains(link)) {
       opener?.classList.remove("open");
       opener = link;

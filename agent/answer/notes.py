@@ -5,9 +5,10 @@ from datetime import datetime
 
 from agent.answer.citations import Citations
 from agent.answer.document import Check
+from agent.answer.filters import filter_notes
 from agent.answer.formats import display
 from agent.engine.engine import Engine
-from agent.engine.records import Precision
+from agent.engine.records import Cell, Precision
 from connectors.core.tables import Unit
 
 
@@ -18,7 +19,7 @@ def failures(checks: Sequence[Check], engine: Engine) -> Iterator[str]:
             units = {column.name: column.unit for column in result.columns}
             shown = {name: display(cell, units[name]) for name, cell in engine.rows(result, 1)[0].items()}
             yield (
-                f"A check did not hold: {check.name.rstrip('.')}. Expected {shown['expected']} and found "
+                f"A check did not hold: {_title(check, engine)}. Expected {shown['expected']} and found "
                 f"{shown['found']}, a difference of {shown['difference']}."
             )
 
@@ -36,9 +37,10 @@ def notes(citations: Citations, assumptions: Sequence[str], checks: Sequence[Che
     columns = (column for _, column in citations.columns.values())
     if approximate := dict.fromkeys(c.name for c in columns if c.precision is Precision.APPROXIMATE):
         yield f"Approximate, as no exact value exists: {', '.join(approximate)}."
+    yield from filter_notes(citations)
     yield from _ages(citations)
     if citations.results or checks:
-        yield from _agreement(checks)
+        yield from _agreement(checks, citations.engine)
 
 
 def _ages(citations: Citations) -> Iterator[str]:
@@ -59,9 +61,20 @@ def _duration(minutes: int) -> str:
     return f"{minutes // size} {unit}{'s' * (minutes // size > 1)}"
 
 
-def _agreement(checks: Sequence[Check]) -> Iterator[str]:
-    inner = [check.name.rstrip(".") for check in checks if check.passed and not check.independent]
-    outer = [check.name.rstrip(".") for check in checks if check.passed and check.independent]
+def _title(check: Check, engine: Engine) -> str:
+    """A check's name. One that allows a difference proves less, so it says how much."""
+    name = check.name.rstrip(".")
+    if not check.tolerance:
+        return name
+    result = engine.results.get(check.result_id)
+    unit = next(column.unit for column in result.columns if column.name == "expected")
+    allowed = Cell(check.tolerance, engine.rows(result, 1)[0]["expected"].currency)
+    return f"{name}, within {display(allowed, unit, exact=True)}"
+
+
+def _agreement(checks: Sequence[Check], engine: Engine) -> Iterator[str]:
+    inner = [_title(check, engine) for check in checks if check.passed and not check.independent]
+    outer = [_title(check, engine) for check in checks if check.passed and check.independent]
     if inner:
         yield f"Checked: {'; '.join(inner)}."
     yield f"Agreed: {'; '.join(outer)}." if outer else "Not agreed to an independent total."

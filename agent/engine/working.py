@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agent.engine.records import Cell, Result
+from agent.engine.records import Cell, Fetch, Result
 from connectors.core.tables import Unit, Value
 
 
@@ -16,6 +16,70 @@ class Part:
     label: str
     cell: Cell
     unit: Unit
+
+
+@dataclass(frozen=True)
+class Maker:
+    """Who wrote a piece of SQL."""
+
+    kind: Literal["model", "person", "blueprint", "mapping", "view"]
+    name: str = ""
+    """The blueprint's name, or `source.table`."""
+
+    def __str__(self) -> str:
+        known = {"model": "SQL written by the model", "person": "SQL written by a person"}
+        return known.get(self.kind) or f"the {'connector’s ' * (self.kind == 'view')}{self.kind} {self.name}"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One clause that chose rows, as it was written but with its parameters filled in."""
+
+    keyword: str
+    """WHERE, HAVING, QUALIFY, ON, FILTER, CASE WHEN or GROUP. A join and a LIMIT have theirs in `terms`."""
+    terms: tuple[str, ...]
+    """All of them hold."""
+    tables: tuple[str, ...]
+    """The tables, views and earlier results whose rows it was put to."""
+    maker: Maker
+    result: str
+    """The name of the result whose SQL holds it."""
+    meanings: tuple[tuple[str, str], ...] = ()
+    """The computed columns that it names, each with its formula."""
+    searched: tuple[str, ...] = ()
+    """The tables in which it looked for a match."""
+    pairs_keys: bool = False
+    """Whether it is a join on nothing but equal keys."""
+    indirect: bool = False
+    """Whether it chose rows that the cell's own were only matched with or tested against."""
+    only_for: tuple[str, ...] = ()
+    """The operands that it bears on, unless it bears on all."""
+
+    def __str__(self) -> str:
+        tests = " AND ".join(self.terms)
+        return f"FILTER (WHERE {tests})" if self.keyword == "FILTER" else f"{self.keyword} {tests}".strip()
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a cell rests on, beside its records."""
+
+    conditions: tuple[Condition, ...]
+    """In the order in which they were applied."""
+    makers: tuple[Maker, ...]
+    """From the cell downwards."""
+    fetches: tuple[Fetch, ...]
+    """The evidence that was searched, whether or not a record of it went into the cell."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A test of a CASE or a default, and how it came out in this row."""
+
+    test: str
+    outcome: bool | None
+    parts: tuple[Part, ...]
+    """The values that it read."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +98,17 @@ class Working:
     part_count: int
     parts: tuple[Part, ...]
     """The page of parts that was asked for."""
+    maker: Maker
+    """Who wrote the formula."""
+    equation: tuple[str | Part, ...] = ()
+    """The formula along the branches taken, to be read once by its parts' labels and once by their values."""
+    reasons: tuple[Reason, ...] = ()
+    """Why those branches were taken."""
+    how: str = ""
+    """What an aggregate did with its rows, in words. If it `picked` one, that row's label follows."""
+    picked: Part | None = None
+    handed_on: str = ""
+    """If the cell only hands on one of an earlier result, which: `bridge[6].amount`."""
 
 
 @dataclass(frozen=True)

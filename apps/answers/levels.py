@@ -7,18 +7,21 @@ from decimal import Decimal
 from fractions import Fraction
 
 from django.http import Http404, HttpRequest
+from django.utils.http import urlencode
 
 from agent.answer.formats import display, rounded
 from agent.engine.engine import Engine
-from agent.engine.records import Cell, Fetch, Precision, Result, ResultColumn, to_json
-from agent.engine.trace import Trace
-from agent.engine.working import Working
+from agent.engine.records import Cell, Precision, Result, ResultColumn, to_json
+from agent.engine.trace import NoSuchPart, Trace
+from agent.engine.working import Basis, Part, Reason, Working
 from apps.answers.cells import Shown
-from apps.answers.records import RecordTable, record_tables
+from apps.answers.records import RecordTable, page_of_records
 from apps.site.paging import Page, page_of
 from connectors.core.tables import Unit
 
-TERMS_A_PAGE, RECORDS_A_PAGE = 10, 100
+TERMS_A_PAGE = 10
+# More operands than this are hard to pair with their values by eye, so they are listed too.
+_FEW_OPERANDS = 4
 _PRECISIONS = {
     Precision.ROUNDED: "A quotient, rounded once at 18 places.",
     Precision.DRIFTED: "Computed from quotients that were each rounded at 18 places.",
@@ -32,6 +35,10 @@ class Level:
     label: str
     working: Working
     precision: str
+    equation: list[tuple[str, Shown]]
+    """Each piece by name, and by value."""
+    reasons: list[tuple[Reason, list[tuple[str, Shown]]]]
+    picked: Shown | None
     terms: list[tuple[str, Shown]]
     terms_page: Page
     others: Shown | None
@@ -39,7 +46,7 @@ class Level:
     total: Shown | None
     tables: list[RecordTable]
     records_page: Page
-    fetches: list[Fetch]
+    basis: Basis
 
     @property
     def display(self) -> str:
@@ -51,6 +58,10 @@ class Level:
         return "NULL" if value is None else str(value)
 
     @property
+    def outcome(self) -> Shown:
+        return Shown(_exact(self.working.cell, self.working.unit))
+
+    @property
     def other_count(self) -> int:
         return self.terms_page.count - self.terms_page.size
 
@@ -60,7 +71,12 @@ def open_level(request: HttpRequest, engine: Engine, result: Result, row: int, c
     path = _path(request.GET.get("path", ""))
 
     def address(steps: Sequence[int]) -> str:
-        return f"{request.path}?path={'.'.join(map(str, steps))}" if steps else request.path
+        asked = {"path": ".".join(map(str, steps)), "sort": request.GET.get("sort", "")}
+        query = urlencode({key: text for key, text in asked.items() if text})
+        return f"{request.path}?{query}" if query else request.path
+
+    def linked(part: Part) -> tuple[str, Shown]:
+        return part.label, Shown(_exact(part.cell, part.unit), address([*path, part.index]))
 
     with engine.trace(result, row, column.name) as top:
         trace, label, above = top, _cell_label(engine, result, row, column), []
@@ -70,29 +86,35 @@ def open_level(request: HttpRequest, engine: Engine, result: Result, row: int, c
 
         terms_page = page_of(request, "terms", trace.working(limit=0).part_count, TERMS_A_PAGE)
         working = trace.working(terms_page.offset, TERMS_A_PAGE)
-        records_page = page_of(request, "records", trace.record_count(), RECORDS_A_PAGE)
-        tables = record_tables(trace.records(records_page.offset, records_page.size), engine.time_zone)
+        records_page, tables = page_of_records(request, trace, engine.time_zone)
+        basis = trace.basis()
 
     texts = [_exact(part.cell, part.unit) for part in working.parts]
     others = total = None
     if working.kind == "sum" and working.parts:
         texts = _aligned([*texts, _exact(_rest(working), working.unit), _exact(working.cell, working.unit)])
         total, others = Shown(texts.pop()), Shown(texts.pop())
+    terms = [
+        (part.label, Shown(text, address([*path, part.index])))
+        for part, text in zip(working.parts, texts, strict=True)
+    ]
+    pieces = working.equation if any(isinstance(piece, Part) for piece in working.equation) else ()
+    picked = working.picked
     return Level(
         above,
         label,
         working,
         precision="" if path else _PRECISIONS.get(column.precision, ""),
-        terms=[
-            (part.label, Shown(text, address([*path, part.index])))
-            for part, text in zip(working.parts, texts, strict=True)
-        ],
+        equation=[linked(piece) if isinstance(piece, Part) else (piece, Shown(piece)) for piece in pieces],
+        reasons=[(reason, [*map(linked, reason.parts)]) for reason in working.reasons],
+        picked=Shown(picked.label, address([*path, picked.index])) if picked else None,
+        terms=[] if pieces and working.part_count <= _FEW_OPERANDS else terms,
         terms_page=terms_page,
         others=others if terms_page.size < terms_page.count else None,
         total=total,
         tables=tables,
         records_page=records_page,
-        fetches=engine.fetches_beneath(working.result),
+        basis=basis,
     )
 
 
@@ -103,10 +125,10 @@ def _path(text: str) -> list[int]:
 
 
 def _descend(trace: Trace, index: int) -> tuple[Trace, str]:
-    parts = trace.working(index, 1).parts
-    if not parts:
-        raise Http404
-    return trace.open(parts[0].index), parts[0].label
+    try:
+        return trace.open(index), trace.part(index).label
+    except NoSuchPart:
+        raise Http404 from None
 
 
 def _cell_label(engine: Engine, result: Result, row: int, column: ResultColumn) -> str:

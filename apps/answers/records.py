@@ -1,17 +1,25 @@
 """Source records as tables, with the columns that went into a figure first."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
+from django.http import HttpRequest
+
 from agent.answer.formats import display
 from agent.engine.records import Cell
-from agent.engine.working import Record
+from agent.engine.trace import Trace
+from agent.engine.working import Order, Record
+from apps.site.paging import Page, page_of
 from connectors.core.tables import Unit, Value
+
+RECORDS_A_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -29,12 +37,62 @@ class RecordRow:
 
 
 @dataclass(frozen=True)
+class Heading:
+    name: str
+    numeric: bool
+    url: str
+    """Sorts by the column, or the other way if it is sorted by it now."""
+    order: str
+    """How it is sorted now, as `aria-sort` says it."""
+
+
+@dataclass(frozen=True)
 class RecordTable:
     name: str
     columns: list[str]
     used: set[str]
     numeric: set[str]
     records: list[RecordRow]
+    headings: tuple[Heading, ...] = ()
+
+
+def page_of_records(request: HttpRequest, trace: Trace, zone: ZoneInfo) -> tuple[Page, list[RecordTable]]:
+    """The page that `?records=2&sort=-books.sales.amount` names."""
+    sort, count = request.GET.get("sort", ""), trace.record_count()
+    sorted_table, _, column = sort.removeprefix("-").rpartition(".")
+    order = Order(sorted_table, column, sort.startswith("-")) if sorted_table else None
+    if order and "records" not in request.GET:
+        request = copy(request)
+        request.GET = request.GET.copy()  # type: ignore[assignment]
+        request.GET["records"] = str(_first_page(trace, order.table))  # type: ignore[misc]
+    page = page_of(request, "records", count, RECORDS_A_PAGE)
+
+    def heading(table: RecordTable, name: str) -> Heading:
+        key, numeric = f"{table.name}.{name}", name in table.numeric
+        now = {key: "ascending", f"-{key}": "descending"}.get(sort, "")
+        query = request.GET.copy()
+        query.pop("records", None)
+        # The largest amounts are what a reader looks for first.
+        query["sort"] = f"-{key}" if now == "ascending" or (numeric and not now) else key
+        return Heading(name, numeric, f"{request.path}?{query.urlencode()}", now)
+
+    tables = record_tables(trace.records(page.offset, page.size, order), zone)
+    return page, [replace(t, headings=tuple(heading(t, name) for name in t.columns)) for t in tables]
+
+
+def _first_page(trace: Trace, table: str) -> int:
+    """The page on which a table's records start. Tables come in the order of their names."""
+    count = trace.record_count()
+
+    def last_table(page: int) -> str:
+        [record] = trace.records(min(page * RECORDS_A_PAGE, count) - 1, 1)
+        return f"{record.source}.{record.table}"
+
+    pages = range(1, (count - 1) // RECORDS_A_PAGE + 2)
+    if len(pages) < 2 or last_table(1) >= table:
+        return 1
+    found = bisect_left(pages, table, key=last_table)
+    return pages[found] if found < len(pages) else 1
 
 
 def record_tables(records: Iterable[Record], zone: ZoneInfo) -> list[RecordTable]:

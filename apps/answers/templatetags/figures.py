@@ -10,10 +10,12 @@ from django.utils.safestring import SafeString
 
 from agent.answer.document import Line, Span
 from agent.engine.records import BY_MODEL, BY_PERSON, Result
+from agent.engine.working import Condition, Maker
 from apps.answers.cells import Shown
 
 register = template.Library()
 
+_ROLES = {"GROUP": "Group", "FILTER": "Counted", "CASE WHEN": "Counted", "ON": "Matched"}
 _STYLES = {
     "plain": "{}",
     "strong": "<strong>{}</strong>",
@@ -52,6 +54,23 @@ def shown(value: Shown, hang: bool = True) -> SafeString:
 def author(result: Result) -> str:
     known = {BY_MODEL: "the model", BY_PERSON: "a person"}
     return known.get(result.made_by) or format_html("the blueprint <code>{}</code>", result.made_by)
+
+
+@register.simple_tag
+def maker(one: Maker) -> SafeString:
+    words = str(one).removesuffix(one.name)
+    return format_html("{}<code>{}</code>", words, one.name) if one.name else format_html("{}", words)
+
+
+@register.filter
+def role(condition: Condition) -> str:
+    """What a clause does, for a reader who does not know SQL."""
+    text = str(condition)
+    if condition.keyword:
+        return _ROLES.get(condition.keyword, "Kept")
+    if text.startswith(("ORDER BY", "LIMIT", "OFFSET", "DISTINCT")):
+        return "First rows"
+    return "No match" if text.startswith(("ANTI", "LEFT ANTI", "EXCEPT")) else "Matched"
 
 
 @register.filter
