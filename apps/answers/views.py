@@ -1,9 +1,10 @@
-from uuid import UUID
+from uuid import UUID, uuid4
 
+from django.contrib import messages
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from agent.answer.document import Figure
 from agent.blueprints.registry import BLUEPRINTS
@@ -17,14 +18,27 @@ from apps.answers.cells import check_cells, shown_row
 from apps.answers.levels import open_level
 from apps.answers.steps import steps_of
 from apps.runs.access import run_or_404
+from apps.runs.assumptions import assumptions_form, start_repeat
+from apps.runs.comparison import comparison_of
 from apps.runs.models import Run
 from apps.runs.services import answer_of, engine_for, events_of
 from apps.site.paging import page_of
 
+LATEST_REPEATS = 10
 
-@require_safe
+
+@require_http_methods(["GET", "HEAD", "POST"])
 def run(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    """A POST repeats the answer. It comes here, so that a mistake is shown beside its field."""
     found = run_or_404(request.member, run_id)
+    form = assumptions_form(found, request.POST if "recompute" in request.POST else None)
+    if request.method == "POST":
+        try:
+            if started := start_repeat(request, found, form):
+                return redirect(started)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect(found)
     events = events_of(found)
     steps = steps_of(events, under_way=not found.finished)
     page: dict[str, object] = {
@@ -39,8 +53,10 @@ def run(request: MemberRequest, run_id: UUID) -> HttpResponse:
         return render(request, "runs/run.html", page)
 
     engine = engine_for(found)
-    form = reverse("blueprint", args=[found.blueprint]) if found.blueprint else reverse("ask")
-    page["again"] = f"{form}?from={found.id}"
+    asking = reverse("blueprint", args=[found.blueprint]) if found.blueprint else reverse("ask")
+    page["again"] = f"{asking}?from={found.id}"
+    page |= {"form": form, "click": uuid4(), "repeats": found.repeats.all()[:LATEST_REPEATS]}
+    page["comparison"] = comparison_of(request, found, engine)
     page["results"] = [engine.results.latest(name) for name in engine.results.names()]
     for event in events:
         if isinstance(event, Failed):

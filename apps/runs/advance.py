@@ -13,6 +13,7 @@ from django.utils import timezone
 from agent.errors import Delayed, Refused
 from agent.events import Answered, Contract, Event, Failed
 from agent.model.settings import ModelSettings
+from agent.repeat.event import Repeated
 from apps.runs.lease import Lease, LeaseLost
 from apps.runs.models import Run
 from apps.runs.storage import RunResults, append_events, engine_for, events_of
@@ -77,6 +78,15 @@ def _take_steps(lease: Lease, seconds: float) -> None:
     contract = Contract(run.question, run.max_steps, run.blueprint or None, run.parameters)
     results = RunResults(run)
     engine = engine_for(run, results)
+    if run.earlier:
+        from apps.runs.repeats import repeat_events
+
+        outcome = repeat_events(run, run.earlier, contract, engine)
+        with transaction.atomic():
+            lease.update(delays=0, delay_reason="", crashes=0)
+            results.save()
+            _record(lease, outcome)
+        return
     model = None
     if contract.blueprint is None:
         from agent.model.client import Model  # likewise the SDK
@@ -99,7 +109,7 @@ def _take_steps(lease: Lease, seconds: float) -> None:
             return
 
 
-def _record(lease: Lease, events: Sequence[Event]) -> bool:
+def _record(lease: Lease, events: Sequence[Event | Repeated]) -> bool:
     """Store the events, and say whether they end the run."""
     append_events(lease.run, events)
     for event in events:

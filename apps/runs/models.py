@@ -29,6 +29,17 @@ class Run(models.Model):
     max_steps = models.PositiveIntegerField(help_text="The most model calls that it may make.")
     time_zone = models.CharField(max_length=64)
     created_at = models.DateTimeField(auto_now_add=True)
+    earlier = models.ForeignKey(
+        "self",
+        models.RESTRICT,
+        null=True,
+        related_name="repeats",
+        help_text="The run that it repeats, with no model.",
+    )
+    changes = models.JSONField(
+        default=list,
+        help_text="The assumptions that a repeat changes. With none, it reads the sources afresh.",
+    )
 
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     fence = models.PositiveIntegerField(
@@ -57,6 +68,12 @@ class Run(models.Model):
     @property
     def finished(self) -> bool:
         return self.status in (self.Status.ANSWERED, self.Status.FAILED, self.Status.CANCELLED)
+
+    @property
+    def origin(self) -> str:
+        if self.earlier_id:
+            return "Recomputed" if self.changes else "Run again"
+        return "Blueprint" if self.blueprint else "Model"
 
 
 class AppendOnly(Exception):

@@ -1,7 +1,9 @@
 """Starts runs, and reads what they have done."""
 
+import json
 import os
-from collections.abc import Mapping
+import uuid
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from django.conf import settings
@@ -12,12 +14,23 @@ from agent.answer.document import Answer
 from agent.blueprints import registry as blueprints
 from agent.errors import Refused
 from agent.events import Answered, Failed
+from agent.repeat.event import Change
+from agent.storage import dump
 from apps.accounts.models import Member
 from apps.runs.models import Run
 from apps.runs.storage import engine_for, events_of, read_event
 from apps.runs.tasks import wake
 
-__all__ = ["answer_of", "ask", "ask_blueprint", "engine_for", "events_of", "failure_of", "model_configured"]
+__all__ = [
+    "answer_of",
+    "ask",
+    "ask_blueprint",
+    "engine_for",
+    "events_of",
+    "failure_of",
+    "model_configured",
+    "repeat",
+]
 
 LONGEST_QUESTION = 10_000
 
@@ -50,6 +63,43 @@ def ask_blueprint(
     given = ", ".join(f"{key} {text}" for key, text in parameters.items())
     question = question or f"{blueprint.title}: {given}"
     return _start(member, queue, question=question, blueprint=name, parameters=dict(parameters))
+
+
+@transaction.atomic
+def repeat(
+    member: Member,
+    earlier: Run,
+    *,
+    click: str,
+    changes: Sequence[Change] = (),
+    question: str = "",
+    queue: bool = True,
+) -> Run:
+    """Repeat an answer with no model: on fresh data, or on its own evidence with `changes`.
+
+    `click` comes with the form, so that sending one form twice starts one run.
+    """
+    if earlier.status != Run.Status.ANSWERED:
+        raise Refused("Only a run that has an answer can be repeated.")
+    stored = [dump(change) for change in changes]
+    contract = {
+        "asker": member,
+        "earlier": earlier,
+        "changes": stored,
+        "question": question or earlier.question,
+        "blueprint": earlier.blueprint,
+        "parameters": earlier.parameters,
+        "max_steps": 0,
+        "time_zone": earlier.time_zone,
+        "wake_at": timezone.now(),
+    }
+    id = uuid.uuid5(earlier.id, json.dumps([str(member.pk), click, stored]))
+    run, is_new = member.workspace.runs.get_or_create(id=id, defaults=contract)
+    if is_new:
+        run.sources.set(earlier.sources.all())
+        if queue:
+            transaction.on_commit(partial(wake, run.id))
+    return run
 
 
 def answer_of(run: Run) -> Answer | None:

@@ -11,6 +11,7 @@ from agent.engine import records
 from agent.engine.engine import Engine
 from agent.errors import Refused
 from agent.events import Event
+from agent.repeat.event import Repeated
 from agent.storage import HeldResults, dump, load
 from apps.runs import models
 from apps.runs.models import Run
@@ -22,14 +23,20 @@ _EVENT_TYPES: dict[str, type[Event]] = {event_type.kind: event_type for event_ty
 
 
 def events_of(run: Run) -> list[Event]:
-    return [read_event(row) for row in run.events.all()]
+    """Without a repeat's comparison, which is no part of the agent's loop."""
+    return [read_event(row) for row in run.events.exclude(kind=Repeated.kind)]
+
+
+def repeated_of(run: Run) -> Repeated | None:
+    row = run.events.filter(kind=Repeated.kind).last()
+    return load(Repeated, json.loads(row.record)) if row else None
 
 
 def read_event(row: models.Event) -> Event:
     return load(_EVENT_TYPES[row.kind], json.loads(row.record))
 
 
-def append_events(run: Run, events: Sequence[Event]) -> None:
+def append_events(run: Run, events: Sequence[Event | Repeated]) -> None:
     last = run.events.aggregate(last=Max("number"))["last"] or 0
     for number, event in enumerate(events, last + 1):
         record = json.dumps(dump(event))

@@ -1,0 +1,1 @@
+"""Repeats an answer with no model: on fresh data, or with an assumption changed."""

@@ -1,0 +1,95 @@
+"""Tells which row of a result is which in another run. Position says nothing: rows come, go and swap."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+
+from agent.answer.citations import Citations
+from agent.engine.records import Result, ResultColumn
+from connectors.core.tables import Type, Value
+
+
+class Rows:
+    """One result's rows, and the columns that name them."""
+
+    def __init__(self, citations: Citations, result: Result) -> None:
+        self.citations, self.result = citations, result
+        self.rows = citations.rows(result)
+
+    @cached_property
+    def labels(self) -> list[ResultColumn]:
+        columns = self.result.columns
+        return [c for c in columns if not self.citations.is_figure(self.result, c) and not self.ranks(c)]
+
+    def ranks(self, column: ResultColumn) -> bool:
+        """Whether the column only numbers the rows."""
+        named = any(other.type is Type.TEXT for other in self.result.columns)
+        if not named or column.type is not Type.INTEGER or self.citations.is_figure(self.result, column):
+            return False
+        values = [row[column.name].value for row in self.rows]
+        return "rank" in column.name.lower() or values == list(range(1, len(values) + 1))
+
+    def label(self, row: int) -> str:
+        values = (self.rows[row - 1][column.name].value for column in self.labels)
+        texts = dict.fromkeys(self.citations.label(value)[:60] for value in values if value is not None)
+        unnamed = "blank" if self.labels else f"row {row}" if len(self.rows) > 1 else ""
+        return ", ".join(list(texts)[:4]) or unnamed
+
+
+class Match:
+    """`renamed` gives the new text of each label and column name that an assumption changed."""
+
+    def __init__(self, then: Rows, now: Rows, renamed: Mapping[str, str]) -> None:
+        self.then, self.now, self._renamed = then, now, renamed
+        theirs = {column.name for column in now.result.columns}
+        names = {column.name: renamed.get(column.name, column.name) for column in then.result.columns}
+        self.columns = {old: new for old, new in names.items() if new in theirs}
+        self.forward: dict[int, int] = {}
+        """For a row then, the same row now. Rows count from 1."""
+        self._left = [dict.fromkeys(range(1, len(side.rows) + 1)) for side in (then, now)]
+
+        labels = [column.name for column in then.labels if column.name in self.columns]
+        telling = [c.name for c in then.result.columns if c.name in self.columns and not then.ranks(c)]
+        self._pair(telling, alike=True)
+        if labels:
+            self._pair(labels)
+        if all(self._left) and (key := self._key(labels)) is not None:
+            self._pair(key)
+        self.backward = {now: then for then, now in self.forward.items()}
+
+    def _key(self, labels: Sequence[str]) -> Sequence[str] | None:
+        """The fewest leading labels that tell the rows apart. The rest describe a row, and may change."""
+        texts = [column.name for column in self.then.labels if column.type is Type.TEXT]
+        fewest = next((at for at, name in enumerate(labels, 1) if name in texts), 0)
+        for count in range(fewest, len(labels) + 1):
+            keys = zip((self.then, self.now), self._keys(labels[:count]), strict=True)
+            if all(len({key(n + 1) for n in range(len(side.rows))}) == len(side.rows) for side, key in keys):
+                return labels[:count]
+        return None
+
+    def _pair(self, columns: Sequence[str], *, alike: bool = False) -> None:
+        """Rows that share a key are paired only if they are `alike`, so that it cannot matter how."""
+        groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, key in enumerate(self._keys(columns)):
+            for row in self._left[side]:
+                groups[key(row)][side].append(row)
+        for then, now in groups.values():
+            if alike or len(then) == len(now) == 1:
+                for old, new in zip(then, now, strict=False):
+                    self.forward[old] = new
+                    del self._left[0][old], self._left[1][new]
+
+    def _keys(self, columns: Sequence[str]) -> tuple[Callable[[int], Hashable], Callable[[int], Hashable]]:
+        then, now = self.then.rows, self.now.rows
+        return (
+            lambda row: tuple(self._today(then[row - 1][name].value) for name in columns),
+            lambda row: tuple(now[row - 1][self.columns[name]].value for name in columns),
+        )
+
+    def _today(self, value: Value) -> Value:
+        return self._renamed.get(value, value) if isinstance(value, str) else value
+
+
+def cell_label(label: str, column: str) -> str:
+    words = " ".join(column.replace("_", " ").split())
+    return f"{label}, {words}" if label else words[:1].upper() + words[1:]

@@ -1,0 +1,34 @@
+"""Hands a stored run to the code that repeats it."""
+
+from collections.abc import Iterator
+
+from agent.engine.engine import Engine
+from agent.events import Answered, Contract, Event
+from agent.repeat.earlier import Earlier
+from agent.repeat.event import Change, Repeated
+from agent.repeat.step import repeat
+from agent.storage import load
+from apps.runs.models import Run
+from apps.runs.storage import engine_for, events_of, repeated_of
+from apps.sources.models import Fetch
+
+
+def as_earlier(run: Run) -> Earlier:
+    events = events_of(run)
+    answer = next(event.answer for event in events if isinstance(event, Answered))
+    made = [str(id) for id in run.results.values_list("id", flat=True)]
+    return Earlier(answer, engine_for(run), made, events, repeated_of(run))
+
+
+def repeat_events(run: Run, repeated: Run, contract: Contract, engine: Engine) -> list[Event | Repeated]:
+    earlier = as_earlier(repeated)
+    changes = [load(Change, change) for change in run.changes]
+    return repeat(contract, earlier, changes, engine, list(_other_settings(repeated, earlier)))
+
+
+def _other_settings(run: Run, earlier: Earlier) -> Iterator[str]:
+    """Other settings may mean another account or folder, and only the host knows of them."""
+    ids = [f.id for result in earlier.needed for found in result.recipe.fetches.values() for f in found]
+    fetches = Fetch.objects.filter(workspace=run.workspace, id__in=ids).select_related("source")
+    for name in sorted({fetch.source.name for fetch in fetches if fetch.revision != fetch.source.revision}):
+        yield f"The settings of the source {name} have changed since it was read for the earlier answer."
