@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from agent.engine.records import Result
@@ -105,14 +107,8 @@ class _Reaches:
                 if call.value and call.function in ("min", "max", "currency"):
                     return self.of_field(stage.input, call.value, passed[stage.input])
             case Union():
-                reach, *others = (
-                    self._of_value(branch.stage, branch.values[field], passed[branch.stage])
-                    for branch in stage.branches
-                    if field in branch.values
-                )
-                for other in others:
-                    reach |= other
-                return reach
+                held = [(one.stage, one.values[field]) for one in stage.branches if field in one.values]
+                return reduce(or_, (self._of_value(rows, value, passed[rows]) for rows, value in held))
             case Rowwise() | Join():
                 for side in stage.inputs():
                     if field in side.fields:
@@ -142,10 +138,10 @@ class _Reaches:
         if value.constant:
             return _Reach.of([value.value] if value.op == "literal" else self.finder.evaluate(value, None))
         inner = [arg for arg in value.args if not arg.constant]
+        if value.op == "code":
+            return reduce(or_, (self._of_value(rows, one, known) for one in value.args))
         if len(inner) != 1 or value.stage:
             return _Reach()
-        if value.op == "code" and len(value.args) == 1:
-            return self._of_value(rows, inner[0], known)
         if value.op == "upper" and inner[0].op == "trim" and len(inner[0].args) == 1:
             return _tidied(self._of_value(rows, inner[0].args[0], known))
         return self._moved(rows, value, known)

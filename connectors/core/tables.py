@@ -64,7 +64,7 @@ class Table:
     warnings: tuple[str, ...] = ()
     """Shown with every result that uses this table."""
     credit: str = ""
-    """For published data: how its publisher is to be named wherever it is used."""
+    """For published data: its publisher, who is to be named wherever it is used."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ RATES = Table(
     "Euro reference rates for each business day since 1999: for information, not what a bank charged. "
     "Use convert(amount, 'USD', date), not a join.",
     (_DATE, replace(_FROM, choices=("EUR",)), _TO, replace(_RATE, scale=8)),
-    credit="Source: European Central Bank",
+    credit="European Central Bank",
 )
 
 _FILTERED = {"date": Type.DATE, "to_currency": Type.TEXT}

@@ -1,5 +1,6 @@
+import random
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,7 +12,7 @@ from agent.errors import Refused
 from agent.storage import Source, dump, load
 from connectors.core.connector import Context, Kind
 from connectors.drives.folder import Folder, FolderSettings
-from tests.connectors.rates.ecb_server import EcbServer, per_euro
+from tests.connectors.rates.ecb_server import EcbServer, history, per_euro
 from tests.engine.fixtures import records, source, table, values
 from tests.memory import make_engine
 from tests.shared import shared
@@ -95,6 +96,31 @@ def test_amounts_are_converted_through_the_euro_at_the_latest_rates_and_rounded_
     assert {row["usd"].currency for row in engine.rows(result)} == {"USD"}
     assert (result.sources, result.warnings) == (("ecb", "s"), ())
     assert ecb.asked == [("", "2023-12-25", "2025-01-01")]
+
+
+def test_random_amounts_on_random_days_agree_with_fractions(tmp_path, ecb):
+    chance = random.Random(7)
+    codes, start = ["EUR", "USD", "GBP", "JPY", "IDR", "HUF"], date(2023, 12, 15)
+    sales = [
+        (
+            start + timedelta(chance.randrange(150)),
+            Decimal(chance.randrange(10**14)) / 100,
+            chance.choice(codes),
+        )
+        for _ in range(300)
+    ]
+    lines = (" ".join(map(str, sale)) for sale in sales)
+    engine = make_engine(
+        tmp_path, source(table("t", "day:date amount:money2 currency:text", *lines)), ecb.source()
+    )
+
+    rows = values(engine, "SELECT convert(amount, 'JPY', day) FROM s.t WHERE year(day) IN (2023, 2024)")
+
+    open_days = [day for day in history()["USD"] if day.startswith(("2023", "2024"))]
+    assert rows == [
+        (at_ecb(amount, code, "JPY", max(d for d in open_days if d <= str(day))),)
+        for day, amount, code in sales
+    ]
 
 
 def test_a_total_opens_to_its_records_and_to_the_rates_that_were_used(engine):
@@ -376,7 +402,11 @@ def test_with_no_rate_table_or_several_the_error_says_what_to_do(own):
 @pytest.mark.parametrize(
     ("sql", "asked"),
     [
-        (f"SELECT {USD} FROM s.sales WHERE currency = 'GBP' AND day = '2024-03-28'", "GBP+USD 03-21 03-28"),
+        (
+            "SELECT convert(amount, currency, 'USD', day) FROM s.sales "
+            "WHERE currency = 'GBP' AND day = '2024-03-28'",
+            "GBP+USD 03-21 03-28",
+        ),
         (f"SELECT usd FROM (SELECT day, {USD} AS usd FROM s.sales) WHERE day = '2024-04-01'", " 03-25 04-01"),
         (f"SELECT {USD} FROM early", "GBP+USD 03-21 04-01"),
         ("SELECT convert(amount, 'EUR', DATE '2024-04-30') FROM early", "GBP 04-23 04-30"),

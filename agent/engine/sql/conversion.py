@@ -1,7 +1,8 @@
-"""Tells an exchange rate from any other factor.
+"""Notices an amount that is converted by hand, and not with `convert`.
 
 An amount times a rate is in another currency, and the SQL does not say which. So it is given none, and a
-warning: no symbol is better than the wrong one. Any other product keeps its currency, and its guard.
+warning that points to `convert`: no symbol is better than the wrong one. Any other product keeps its
+currency, and its guard.
 """
 
 import re

@@ -12,7 +12,7 @@ from agent.engine.sql.arithmetic import calculate, number
 from agent.engine.sql.dialect import unsupported, written
 from agent.engine.sql.exchange import arguments
 from agent.engine.sql.exchange.arguments import Arguments
-from agent.engine.sql.exchange.lookup import CARRIED_DAYS, RateLookup, RateTable, plain, tidy_code
+from agent.engine.sql.exchange.lookup import CARRIED_DAYS, RateLookup, RateTable, plain, quoted, tidy_code
 from agent.engine.sql.expressions import Expr, Field, Traits, any_of, condition, literal, quote
 from agent.engine.sql.rows import union
 from agent.errors import Refused
@@ -37,9 +37,12 @@ class Conversion(Expr):
     """Whether the row takes a rate."""
     fault: Expr
     """Why the row cannot be converted, or NULL if it can."""
-    lookup: RateLookup | None
-    own_rate: str
-    """The rate as the SQL wrote it, if it comes from no rate table."""
+    quote: Expr
+    """The rates that the row takes, in words."""
+    dated: Expr
+    """Their date. A record's own rate has none."""
+    rates: str
+    """Where they are from: a rate table, or the SQL for a record's own. Empty if no row can take one."""
 
 
 def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
@@ -55,6 +58,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
     faults = [_disagreement(stated, known)] if stated and known else []
 
     lookup, reads = None, [amount, code, *([known] if known else [])]
+    rates, words, dated = given.rate_written, literal(None), literal(None)
     if given.rate:
         rate = plain(number(given.rate, "The rate of convert"))
         if rate.constant and not code.constant:
@@ -63,6 +67,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
                 f"rate := CASE currency WHEN 'EUR' THEN {given.rate_written} END."
             )
         value, reads = calculate("*", amount, rate), [*reads, rate]
+        words = quoted(code, rate, literal(target))
         faults += _own_faults(code, rate, given)
     elif code.value == target:
         value = rate = amount
@@ -72,6 +77,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
         keys = rows.define(code, "currency"), rows.define(given.day, "date")
         lookup = rows.stage = RateLookup(rows.stage, *keys, target, table)
         value, rate = _at_rates(amount, lookup)
+        rates, words, dated = table.title, lookup.found["quote"], lookup.found["date"]
         reads += [*lookup.found.values(), lookup.day.ref()]
         faults += _table_faults(code, lookup)
 
@@ -97,8 +103,9 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
         target=target,
         exchanged=exchanged,
         fault=Expr("fault", sql, Traits(types.TEXT), tuple(reads)),
-        lookup=lookup,
-        own_rate=given.rate_written,
+        quote=words,
+        dated=dated,
+        rates=rates,
     )
     return scalars.rows.define(conversion, written(node)).ref()
 

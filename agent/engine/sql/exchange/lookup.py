@@ -75,12 +75,17 @@ def plain(rate: Expr) -> Expr:
     return rate.but(unit=Unit.NUMBER, currency=None, caveat=None, grains=(), converted=False)
 
 
+def quoted(start: Expr, rate: Expr, finish: Expr) -> Expr:
+    """A rate in words that leave no doubt which way round it is: 1 EUR = 1.0811 USD."""
+    digits = f"rtrim(rtrim(CAST({rate.sql} AS VARCHAR), '0'), '.')" if rate.traits.scale else rate.sql
+    sql = f"('1 ' || coalesce(nullif({start.sql}, ''), 'unit') || ' = ' || {digits} || ' ' || {finish.sql})"
+    return Expr("quote", sql, Traits(types.TEXT), (start, rate, finish))
+
+
 def _tidied(table: RateTable) -> Relation:
     given = {name: field.ref(name) for name, field in table.columns.items()}
     start, finish = tidy_code(given["from_currency"]), tidy_code(given["to_currency"])
     rate = plain(number(given["rate"], f"{table.title}.rate"))
-    digits = f"rtrim(rtrim(CAST({rate.sql} AS VARCHAR), '0'), '.')" if rate.traits.scale else rate.sql
-    quoted = f"('1 ' || {start.sql} || ' = ' || {digits} || ' ' || {finish.sql})"
     rows = Rows(table.stage)
     rows.where(is_present(rate))
     rates = _select(
@@ -90,7 +95,7 @@ def _tidied(table: RateTable) -> Relation:
         rate=rate,
         date=functions.cast(given["date"], types.DATE),
         end=functions.cast(given.get("end_date", literal(None)), types.DATE),
-        quote=Expr("quote", quoted, Traits(types.TEXT), (start, rate, finish)),
+        quote=quoted(start, rate, finish),
     )
     return _renumbered(rates)
 
