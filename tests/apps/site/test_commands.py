@@ -99,6 +99,10 @@ def test_an_answer_is_traced_and_exported_after_its_source_and_secret_are_gone(t
         "inputs": [],
         "record_count": 3,
         "records": ANY,
+        "working": [],
+        "made_by": [{"kind": "model", "name": None}],
+        "filters": [],
+        "searched": [{"source": "books", "table": "sales", "rows": 3}],
     }
     assert "sum(" in trace["formula"].lower()
     assert trace["records"][2] == {
