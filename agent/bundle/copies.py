@@ -127,11 +127,22 @@ def _figures(contents: Contents) -> Iterator[list[Value]]:
 
 
 def _fetches(contents: Contents) -> Iterator[list[Value]]:
-    yield ["fetch", "source", "table", "filters", "read at", "pages", "rows", "known to be whole by", "file"]
-    for fetch, _ in contents.fetches():
+    yield [
+        *["fetch", "source", "table", "filters"],
+        *["read at", "pages", "rows", "known to be whole by", "file", "credit"],
+    ]
+    for fetch, table in contents.fetches():
         filters = " and ".join(map(_filter, fetch.filters)) or "none"
         extent: list[Value] = [fetch.fetched_at, fetch.pages, fetch.row_count, fetch.completeness]
-        yield [fetch.id, fetch.source, fetch.table, filters, *extent, evidence_name(fetch)]
+        yield [
+            fetch.id,
+            fetch.source,
+            fetch.table,
+            filters,
+            *extent,
+            evidence_name(fetch),
+            table.credit or None,
+        ]
 
 
 def _filter(filter: Filter) -> str:

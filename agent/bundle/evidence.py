@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from agent.bundle import limits, rows
 from agent.bundle.contents import ControlTotal
 from agent.errors import Refused
-from connectors.core.pages import RECORD, schema
+from connectors.core.pages import schema
 from connectors.core.tables import Column, Table, Unit
 
 _BATCH_ROWS = 65_536
@@ -37,16 +37,13 @@ class EvidenceReader:
         The engine reads only this copy. In the original, false statistics could hide rows from a query
         that every other reader sees.
         """
-        totals = _Totals(table)
+        count, totals = 0, _Totals(table)
         with pq.ParquetWriter(target, schema(table), compression="zstd") as writer:
             for batch in self._batches(path, table):
                 totals.add(batch)
                 writer.write_batch(batch)
-        with pq.ParquetFile(target) as file:
-            records = file.read([RECORD])[RECORD]
-        if pc.count_distinct(records).as_py() != len(records):
-            raise Refused("it holds a record twice, or one with no id.")
-        return len(records), totals.finish()
+                count += len(batch)
+        return count, totals.finish()
 
     def _batches(self, path: Path, table: Table) -> Iterator[pa.RecordBatch]:
         shape = schema(table)

@@ -16,8 +16,11 @@ from agent.bundle.findings import Findings, quoted
 from agent.engine import results
 from agent.engine.engine import Engine
 from agent.engine.records import Fetch, Result
+from agent.engine.session import Session
+from agent.engine.sql.expressions import quote
 from agent.errors import Refused
 from agent.storage import HeldResults
+from connectors.core.pages import RECORD
 
 
 class Replay:
@@ -38,6 +41,8 @@ class Replay:
             title = f"{evidence_name(fetch)} ({fetch.source}.{fetch.table})"
             try:
                 count, totals = reader.copy(file.path, table, copy := self._files.fresh())
+                if self._distinct_records(copy) != count:
+                    raise Refused("it holds a record twice, or one with no id.")
             except Refused as refusal:
                 self._findings.faults.append(f"{title} is refused: {refusal}")
                 continue
@@ -48,6 +53,15 @@ class Replay:
                 problems.append(f"has {count:,} rows, and its fetch states {fetch.row_count:,}")
             problems += _total_differences(self._contents.control_totals[fetch.id], totals)
             self._findings.faults += [f"{title} {problem}." for problem in problems]
+
+    def _distinct_records(self, copy: Path) -> int:
+        """In DuckDB, which keeps to its limit of memory however many there are."""
+        self._files.paths[copy.name] = copy
+        with Session(self._files, [copy.name], "UTC") as session:
+            [(count,)] = session.rows(
+                f"SELECT count(DISTINCT {RECORD}) FROM read_parquet({quote(str(copy))})"
+            )
+        return int(count)
 
     def check_results(self) -> None:
         stems = self._contents.stems()
