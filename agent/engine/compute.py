@@ -2,70 +2,71 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from agent.engine.findings import Findings
 from agent.engine.guards import absence, currency, dates, totals
+from agent.engine.guards.joins import Joins
+from agent.engine.guards.periods import Periods
 from agent.engine.plan import Plan
 from agent.engine.pushdown import Finder
-from agent.engine.records import Concern, Fetch, Result
+from agent.engine.records import Recipe, Result
 from agent.engine.results import stored_fields
 from agent.engine.session import Session
-from agent.engine.sql.expressions import Expr, Field
+from agent.engine.sql.expressions import Expr
+from agent.engine.sql.guard import Guard
 from agent.engine.sql.stages import Scan, Stage, Where, beneath
 from agent.errors import Refused
 
 MAX_LISTED = 1000
-_CONVERTED = (
-    "Converted by a rate in the SQL. Nothing checks which way round the rate is, or which currency results."
-)
 
 
-def compute(
-    session: Session, plan: Plan, fetches: Mapping[str, Sequence[Fetch]], zone: ZoneInfo, *, vouched: bool
-) -> tuple[dict[str, tuple[str, ...]], dict[str, Concern]]:
-    """Build the plan's stages, and return each column's warnings, and the kinds of those that guards raised.
+def compute(session: Session, plan: Plan, recipe: Recipe, *, vouched: bool) -> Findings:
+    """Build the plan's stages. Raises `Refused` if a guard finds an error.
 
     `vouched` says that the SQL is a blueprint's, which knows what an empty answer means and says so itself.
     """
-    used = plan.needs(stored_fields(plan))
+    joins = Joins(plan, plan.needs(stored_fields(plan)), recipe.fetches, vouched)
+    guards = _guards(session, plan, recipe, joins)
+    reads = [field for found in guards.values() for guard in found for field in guard.reads]
+    tallies = {stage: [sql for guard in found for sql in guard.tallies] for stage, found in guards.items()}
+    first_row = cache(lambda query: session.rows(f"SELECT * FROM ({query}) LIMIT 1"))
+
+    def said(guard: Guard) -> str | None:
+        found = all(map(first_row, guard.screens)) and first_row(guard.query)
+        return guard.say(found[0]) if found else None
+
+    findings = Findings(session, plan, vouched)
+    for stage in session.build(plan.stages, plan.needs([*joins.used, *reads]), recipe.fetches, tallies):
+        if isinstance(stage, Scan):
+            findings.inherit(stage)
+        for guard in guards[stage]:
+            if text := said(guard):
+                if guard.concern is None:
+                    raise Refused(text)
+                findings.warn(stage, guard, text)
+    for name, column in plan.columns.items():
+        findings.omissions[name] = tuple(dict.fromkeys(filter(None, map(said, joins.omissions(column)))))
+    return findings
+
+
+def _guards(session: Session, plan: Plan, recipe: Recipe, joins: Joins) -> Mapping[Stage, Sequence[Guard]]:
+    zone = ZoneInfo(recipe.time_zone)
     own = [node for stage in plan.own_stages for value in stage.expressions() for node in value.walk()]
     named = {node.value.lower() for node in own if isinstance(node.value, str)}
     filtered = {stage.input: stage.test for stage in plan.stages if isinstance(stage, Where)}
-    checks = {}
-    for stage in plan.stages:
-        offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *totals.guards(stage, named)]
-        offered += dates.guards(stage)
-        checks[stage] = [guard for guard in offered if guard.about is None or guard.about in used]
     finder = Finder(lambda value, _: look_ahead(session, plan, value, None), zone)
-    for stage in () if vouched else plan.own_stages:
-        checks[stage] += absence.guards(stage, finder.bounds_of, fetches)
-    wanted = plan.needs(
-        [*used, *(field for found in checks.values() for guard in found for field in guard.reads)]
-    )
-
-    warnings: list[tuple[Field | None, str]] = [(None, warning) for warning in plan.view_warnings]
-    concerns: dict[str, Concern] = {}
-    for stage in session.build(plan.stages, wanted, fetches):
-        if isinstance(stage, Scan):
-            warnings += [(field, text) for field, texts in stage.warnings.items() for text in texts]
-            concerns |= stage.origin.concerns if isinstance(stage.origin, Result) else {}
-        for guard in checks[stage]:
-            for found in session.rows(f"SELECT * FROM ({guard.query}) LIMIT 1"):
-                if guard.concern is None:
-                    raise Refused(guard.say(found))
-                warnings.append((guard.about, guard.say(found)))
-                if not vouched and stage in plan.own_stages:
-                    concerns[guard.say(found)] = guard.concern
-
-    def bearing_on(output: Field) -> tuple[str, ...]:
-        needs = plan.needs([output]) if warnings else set()
-        found = [text for field, text in warnings if field is None or field in needs]
-        return tuple(dict.fromkeys([*found, *[_CONVERTED] * output.traits.converted]))
-
-    by_column = {name: bearing_on(field) for name, field in plan.columns.items()}
-    concerns[_CONVERTED] = Concern.CURRENCY
-    return by_column, {t: concerns[t] for texts in by_column.values() for t in texts if t in concerns}
+    periods = Periods(finder.bounds_of, recipe.fetches, zone, recipe.now.astimezone(zone).date())
+    guards = {}
+    for stage in plan.stages:
+        offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *dates.guards(stage)]
+        offered += [*totals.guards(stage, named), *joins.guards(stage)]
+        if stage in plan.own_stages and not joins.vouched:
+            offered += [*absence.guards(stage, finder.bounds_of, recipe.fetches), *periods.guards(stage)]
+        guards[stage] = [guard for guard in offered if guard.about is None or guard.about in joins.used]
+    return guards
 
 
 def look_ahead(session: Session, plan: Plan, value: Expr, stage: Stage | None) -> list[Any] | None:

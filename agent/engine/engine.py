@@ -191,25 +191,28 @@ class Engine:
         earlier = [self.results.get(id) for id in recipe.results.values()]
         evidence = [fetch.evidence for found in recipe.fetches.values() for fetch in found]
         vouched = made_by not in (BY_MODEL, BY_PERSON)
-        zone = ZoneInfo(recipe.time_zone)
-        with Session(self.files, [*(result.data for result in earlier), *evidence], zone.key) as session:
-            warnings, concerns = compute(session, plan, recipe.fetches, zone, vouched=vouched)
+        with Session(
+            self.files, [*(result.data for result in earlier), *evidence], recipe.time_zone
+        ) as session:
+            findings = compute(session, plan, recipe, vouched=vouched)
+            columns = results.describe(plan, findings, vouched=vouched)
             path, count = results.write(session, plan)
             data = self.files.put(path)
+        warnings = tuple(dict.fromkeys(text for column in columns for text in column.warnings))
         sources = {key.partition(".")[0] for key in (*recipe.tables, *recipe.views)}
         return Result(
             id=str(uuid.uuid4()),
             name=name,
             purpose=purpose,
             made_by=made_by,
-            columns=results.describe(plan, warnings, vouched=vouched),
+            columns=columns,
             row_count=count,
             ordered=_ordered(plan.last),
             sources=tuple(sorted(sources.union(*(result.sources for result in earlier)))),
-            warnings=tuple(dict.fromkeys(text for texts in warnings.values() for text in texts)),
+            warnings=warnings,
             recipe=recipe,
             data=data,
-            concerns=concerns,
+            concerns={text: concern for text, concern in findings.concerns().items() if text in warnings},
         )
 
     def _reopen(self, traced: Sequence[Result]) -> Session:

@@ -44,7 +44,7 @@ class Cells:
     stage: Stage
     field: Field | None
     rows: str
-    """A relation that holds those rows' ids."""
+    """A relation that holds those rows' ids, perhaps more than once."""
 
 
 class Lineage:
@@ -138,7 +138,7 @@ class Lineage:
                 yield same[0]
             else:
                 selects = (f"SELECT {names(one.stage.ids)} FROM {one.rows}" for one in same)
-                yield replace(same[0], rows=self.session.keep(" UNION ".join(selects)))
+                yield replace(same[0], rows=self.session.keep(" UNION ALL ".join(selects)))
 
     @staticmethod
     def _latest(results: Sequence[Result]) -> Result:

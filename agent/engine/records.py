@@ -70,6 +70,10 @@ class ResultColumn:
     precision: Precision = Precision.EXACT
     warnings: tuple[str, ...] = ()
     """Those of the result's warnings that bear on this column."""
+    warned_rows: dict[str, tuple[int, ...]] = field(default_factory=dict, hash=False)
+    """For a warning that bears on only some of its cells, their rows."""
+    omissions: tuple[str, ...] = ()
+    """What an inner join left out. No cell is the worse for it, but a later total of them would be."""
     grains: tuple[int, ...] = ()
     """Which of the file's `grain_N` columns tell the records that each added term came from, so that a
     later sum can tell if a join has repeated one."""
@@ -82,6 +86,9 @@ class ResultColumn:
     constants: tuple[Decimal, ...] = ()
     """Numbers typed into the column's value by the model or a person, less harmless ones such as a
     sign, a default of 0 or a factor of 12. Each must be an assumption for the cell to be a figure."""
+
+    def warnings_at(self, row: int) -> tuple[str, ...]:
+        return tuple(text for text in self.warnings if row in self.warned_rows.get(text, (row,)))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from agent.engine.findings import Findings
+from agent.engine.guards.paths import crossings
 from agent.engine.plan import Plan
 from agent.engine.records import Cell, Result, ResultColumn, Row
 from agent.engine.session import Session
@@ -33,18 +35,19 @@ def stored_fields(plan: Plan) -> list[Field]:
     return [*outputs, *(field for one in beside for field in one.fields()), *chain(*_grains(plan))]
 
 
-def describe(
-    plan: Plan, warnings: Mapping[str, tuple[str, ...]], *, vouched: bool
-) -> tuple[ResultColumn, ...]:
+def describe(plan: Plan, findings: Findings, *, vouched: bool) -> tuple[ResultColumn, ...]:
     """`vouched` says that the SQL is a blueprint's, whose constants are part of its method."""
     grains = _grains(plan)
+    warnings = {name: findings.bearing_on(field) for name, field in plan.columns.items()}
     return tuple(
         ResultColumn(
             name,
             *types.to_column(field.traits.type),
             unit=field.traits.unit,
             precision=field.traits.precision,
-            warnings=warnings[name],
+            warnings=tuple(warnings[name]),
+            warned_rows={text: rows for text, rows in warnings[name].items() if rows},
+            omissions=findings.omissions[name],
             grains=tuple(map(grains.index, field.traits.grains)),
             by_currency=field.traits.by_currency,
             converted=field.traits.converted,
@@ -68,7 +71,8 @@ def write(session: Session, plan: Plan) -> tuple[Path, int]:
         if field.traits.scale is not None:
             columns.append(f"{_text(field.traits.caveat)} AS {stored_name(place, 'caveat')}")
     for place, grain in enumerate(_grains(plan)):
-        first = f"min({id}) OVER (PARTITION BY {names(grain)})"
+        may_repeat = any(not one.shared for one in crossings(plan.last, set(grain), set()))
+        first = f"min({id}) OVER (PARTITION BY {names(grain)})" if may_repeat else id
         matched = f"coalesce({names(grain)}) IS NOT NULL"
         columns.append(f"CASE WHEN {matched} THEN {first} END AS {stored_name(place, 'grain')}")
     path = session.scratch / "result.parquet"

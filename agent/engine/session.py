@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any, Self
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from agent.engine.exact import exact
 from agent.engine.records import Fetch, Result
 from agent.engine.sql import types
+from agent.engine.sql.calls import MIXED
 from agent.engine.sql.expressions import Field, fresh, quote
-from agent.engine.sql.stages import ROW, Scan, Stage, depends_on
+from agent.engine.sql.stages import ROW, Group, Scan, Stage, Where, Window, depends_on, names
 from agent.errors import Refused
 from agent.storage import Files
 from connectors.core.pages import RECORD
@@ -24,12 +27,15 @@ MEMORY_LIMIT = "2GB"
 DISK_LIMIT = "20GB"
 TIME_LIMIT = 120
 THREADS: int | None = None  # one for each core
-_FILE_SPAN = 2**40
+FILE_SPAN = 2**40
+"""Where a table has several fetches, the ids of each one's rows start this far after the last's."""
 
 
 class Session:
     def __init__(self, files: Files, hashes: Iterable[str], time_zone: str) -> None:
         self._paths = {sha256: files.path(sha256) for sha256 in hashes}
+        self._kept: dict[str, str] = {}
+        self._counts: dict[str, int] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="tieout-")
         self.scratch = Path(self._folder.name)
         self._db = duckdb.connect(
@@ -46,6 +52,7 @@ class Session:
         )  # type: ignore
         self._db.execute(
             f"SET TimeZone = {quote(time_zone)}; SET enable_progress_bar = false;"
+            "SET parquet_metadata_cache = true;"
             f"SET allowed_directories = [{quote(str(self.scratch))}];"
             f"SET allowed_paths = [{', '.join(quote(str(path)) for path in self._paths.values())}];"
             "SET python_enable_replacements = false;"
@@ -72,15 +79,38 @@ class Session:
 
     def keep(self, select: str) -> str:
         """Compute the rows once, and return their name."""
-        name = fresh("kept")
-        self.run(f"CREATE TEMP TABLE {name} AS {select}")
+        if select not in self._kept:
+            name = fresh("kept")
+            self.run(f"CREATE TEMP TABLE {name} AS {select}")
+            self._kept[select] = name
+        return self._kept[select]
+
+    def hold(self, table: pa.Table) -> str:
+        """Let SQL read rows from Python, and return their name."""
+        name = fresh("held")
+        self._db.register(name.strip('"'), table)
         return name
 
+    def numbers(self, select: str) -> Iterator[NDArray[np.int64]]:
+        """One column of whole numbers, in batches."""
+        with self._limited():
+            chunks = self._db.sql(select).to_arrow_table().column(0).chunks
+        return (chunk.to_numpy() for chunk in chunks)
+
+    def row_count(self, sha256: str) -> int:
+        if sha256 not in self._counts:
+            [(self._counts[sha256],)] = self.rows(f"SELECT count(*) FROM ({self.file(sha256, 0)})")
+        return self._counts[sha256]
+
     def build(
-        self, stages: Sequence[Stage], wanted: Set[Field], fetches: Mapping[str, Sequence[Fetch]]
+        self,
+        stages: Sequence[Stage],
+        wanted: Set[Field],
+        fetches: Mapping[str, Sequence[Fetch]],
+        tallies: Mapping[Stage, Sequence[str]] | None = None,
     ) -> Iterator[Stage]:
         """Create each stage with the fields that are wanted, and yield it as soon as it can be read."""
-        readers = Counter(earlier for stage in stages for earlier in depends_on(stage))
+        tables = _worth_keeping(stages)
         for stage in stages:
             if isinstance(stage, Scan):
                 origin = stage.origin
@@ -88,24 +118,30 @@ class Session:
                     self.result(origin) if isinstance(origin, Result) else self.evidence(fetches[origin.name])
                 )
                 self.run(f"CREATE OR REPLACE TEMP VIEW {stage.relation} AS {rows}")
-            shared = readers[stage] > 1 and not isinstance(stage, Scan)
-            kind = "TABLE" if stage.stored or shared else "VIEW"
-            self.run(f"CREATE OR REPLACE TEMP {kind} {stage.name} AS {stage.select(wanted)}")
+            create = f"CREATE OR REPLACE TEMP {'TABLE' if stage in tables else 'VIEW'} {stage.name} AS"
+            if isinstance(stage, Group):
+                more = (tallies or {}).get(stage, ())
+                self.run(f"{create} {stage.tallied(wanted, more, quick=True)}")
+                codes = names(stage.codes(wanted))
+                if codes and self.rows(f"SELECT 1 FROM {stage.name} WHERE '{MIXED}' IN ({codes}) LIMIT 1"):
+                    self.run(f"{create} {stage.tallied(wanted, more, quick=False)}")
+            else:
+                self.run(f"{create} {stage.select(wanted)}")
             yield stage
 
     def result(self, result: Result) -> str:
-        return self._read(result.data, first_row=1)
+        return self.file(result.data, first_row=1)
 
     def evidence(self, fetches: Sequence[Fetch]) -> str:
         """A SELECT of the fetches' records, each once, in the version that was seen first."""
-        reads = [self._read(fetch.evidence, first_row=n * _FILE_SPAN) for n, fetch in enumerate(fetches)]
+        reads = [self.file(fetch.evidence, first_row=n * FILE_SPAN) for n, fetch in enumerate(fetches)]
         unseen = [
             f"{read} WHERE {RECORD} NOT IN (SELECT {RECORD} FROM ({' UNION ALL '.join(reads[:n])}))"
             for n, read in enumerate(reads[1:], 1)
         ]
         return " UNION ALL ".join([reads[0], *unseen])
 
-    def _read(self, sha256: str, first_row: int) -> str:
+    def file(self, sha256: str, first_row: int) -> str:
         path = quote(str(self._paths[sha256]))
         file = f"read_parquet({path}, file_row_number = true, hive_partitioning = false)"
         return f"SELECT * EXCLUDE (file_row_number), file_row_number + {first_row} AS {ROW} FROM {file}"
@@ -123,6 +159,21 @@ class Session:
             raise Refused("A date lies outside the years 1 to 9999. Use NULL for no date.") from None
         finally:
             timer.cancel()
+
+
+def _worth_keeping(stages: Sequence[Stage]) -> set[Stage]:
+    """The stages to compute once into tables. The others are views."""
+    readers = Counter(earlier for stage in stages for earlier in depends_on(stage))
+    tables = {
+        stage for stage in stages if stage.stored or (readers[stage] > 1 and not isinstance(stage, Scan))
+    }
+    for stage in stages:
+        # Of `QUALIFY row_number() OVER (...) = 1`, only the rows that pass need be kept, or even sorted.
+        window = stage.input if isinstance(stage, Where) else None
+        numbers = isinstance(window, Window) and {c.function for c in window.calls.values()} == {"row_number"}
+        if window and numbers and readers[window] == 1:
+            tables = tables - {window} | {stage}
+    return tables
 
 
 def tuples(table: pa.Table) -> list[tuple[Any, ...]]:

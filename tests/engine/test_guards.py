@@ -20,7 +20,7 @@ PAYMENTS = table(
     "a USD 60 0",
     "a USD 40 0",
     "b USD 110 0.02",
-    "- USD 5 0",
+    "- USD 0 0",
 )
 RATES = table("fx", "code:text multiplier:decimal2", "USD 1", "EUR 1.10")
 
@@ -115,7 +115,8 @@ def test_not_in_over_a_null_is_refused(engine, members):
         ("SELECT count(*) AS x FROM s.invoices WHERE status = 'Paid'", "'Paid' occurs nowhere in s.invoices"),
         ("SELECT count(*) AS x FROM s.invoices WHERE year(day) = 2025", "runs from 2024-03-01 to 2024-03-31"),
         (
-            "SELECT sum(amount - paid) AS x FROM s.invoices JOIN s.payments ON invoice = id AND id = 'a'",
+            "SELECT sum(amount - paid) AS x FROM s.invoices LEFT JOIN s.payments ON invoice = id "
+            "WHERE id = 'a'",
             "2 times",
         ),
         ("SELECT sum(amount) AS x FROM paired WHERE id = 'a'", "up to 2 times"),

@@ -59,7 +59,8 @@ def _ranked(
             f"GROUP BY {names(groups) or '()'} HAVING {low} <> {high} ORDER BY ALL"
         )
         reads = [*groups, *code.fields(), *counted.fields()]
-        yield Guard(query, reads, f"Ranking by {key.label} {_MIXES}", about=about)
+        screen = f"SELECT 1 FROM {rows.name} GROUP BY {names(groups) or '()'} HAVING {low} <> {high}"
+        yield Guard(query, reads, f"Ranking by {key.label} {_MIXES}", about=about, screens=[screen])
 
 
 def _in_a_row(value: Expr, path: Path, rows: str, about: Field | None) -> Iterator[Guard]:
@@ -73,10 +74,13 @@ def _in_a_row(value: Expr, path: Path, rows: str, about: Field | None) -> Iterat
                 f"{rows}, {value.stage.name}" if value.stage else rows,
             )
             query = f"SELECT {its.sql}, {theirs.sql} FROM {read} WHERE {clash.sql} ORDER BY ALL"
+            screen = (
+                f"SELECT 1 FROM {read} WHERE {all_of([*path, *matches]).sql} AND {its.sql} <> {theirs.sql}"
+            )
             what = f"{one.label or 'an amount'} {value.op} {other.label or 'an amount'}"
             # One currency over another is right for a rate and wrong for a share.
             concern = Concern.CURRENCY if value.op == "/" else None
-            yield Guard(query, clash.fields(), f"{what} {_MIXES}", concern, about)
+            yield Guard(query, clash.fields(), f"{what} {_MIXES}", concern, about, [screen])
     for part, reached, _ in parts(value):
         # A comparison matters only in the rows that the conditions beside it leave undecided.
         if value.op in ("and", "or"):

@@ -28,11 +28,15 @@ class Key:
         return cls(field, bool(term.args.get("desc")), bool(term.args.get("nulls_first")))
 
     def sql(self) -> str:
+        return " ".join(self.parts())
+
+    def parts(self) -> tuple[str, str]:
+        """The value, and its direction."""
         direction = "DESC" if self.descending else "ASC"
         # Totals that differ only by the drift of their quotients are tied.
         drifted = self.field.traits.precision is Precision.DRIFTED
         value = f"round({self.field.name}, 12)" if drifted else self.field.name
-        return f"{value} {direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
+        return value, f"{direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
 
 
 def order_by(keys: Sequence[Key], ties: Iterable[Field] = ()) -> str:
@@ -46,8 +50,12 @@ class Over:
     order: tuple[Key, ...] = ()
     frame: str = ""
 
-    def sql(self, ties: Iterable[Field] = ()) -> str:
+    def sql(self, ties: Iterable[Field] = (), *, as_one_key: bool = False) -> str:
         partition = f"PARTITION BY {', '.join(f.name for f in self.partition)}" if self.partition else ""
+        if as_one_key:
+            keys = (key.parts() for key in (*self.order, *map(Key, ties)))
+            arguments = ", ".join(f"{value}, '{direction}'" for value, direction in keys)
+            return f"OVER ({partition} ORDER BY create_sort_key({arguments}))"
         return f"OVER ({partition} {order_by(self.order, ties)} {self.frame})"
 
 
@@ -79,7 +87,16 @@ class Call:
         by_position = self.function in ("lag", "lead", "row_number", "ntile") or self.over.frame.startswith(
             "ROWS"
         )
-        return self.over.sql(ids if by_position else ())
+        # Given one key, DuckDB finds each partition's first rows without sorting the rest.
+        return self.over.sql(ids if by_position else (), as_one_key=self.function == "row_number")
+
+    def quick_currency(self) -> str:
+        """A group's currency if all its rows have the same, whichever of them the amount is taken from."""
+        assert self.value
+        code = self.value.name
+        # Half the work of comparing the least code with the greatest.
+        hashed = f"CASE WHEN {code} IS NOT NULL THEN hash({code}) END"
+        return f"CASE WHEN bit_and({hashed}) <> bit_or({hashed}) THEN '{MIXED}' ELSE any_value({code}) END"
 
     def sql(self, ids: Sequence[Field], value: str | None = None) -> str:
         """`ids` are those of the rows that it reads. A trace passes `value` to ask which row was picked."""

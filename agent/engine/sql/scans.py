@@ -42,7 +42,9 @@ def scan_table(origin: Origin) -> Relation:
 def scan_result(result: Result) -> Relation:
     scan = Scan(result)
     scan.from_evidence = bool(result.sources)
-    scan.warnings[None] = tuple(w for w in result.warnings if all(w in c.warnings for c in result.columns))
+    scan.warnings[None] = tuple(
+        w for w in result.warnings if all(w in c.warnings and w not in c.warned_rows for c in result.columns)
+    )
     stored = {place for column in result.columns for place in column.grains}
     grains = {place: scan.add("grain", stored_name(place, "grain"), Traits(types.WHOLE)) for place in stored}
     for place, column in enumerate(result.columns):

@@ -13,7 +13,7 @@ from agent.engine.records import Result
 from agent.engine.sql import types
 from agent.engine.sql.calls import Call, Key, order_by
 from agent.engine.sql.expressions import Expr, Field, Traits, fresh, identifier
-from agent.engine.sql.guard import Guard
+from agent.engine.sql.guard import Guard, tally_name
 from connectors.core.tables import Table
 
 ROW = "_row"
@@ -230,8 +230,12 @@ class Sort(Rowwise):
     def reads(self, wanted: Set[Field]) -> Iterable[Field]:
         return [key.field for key in self.keys]
 
+    @property
+    def cuts(self) -> bool:
+        return self.limit is not None or bool(self.offset)
+
     def clauses(self) -> str:
-        if self.limit is None and not self.offset:
+        if not self.cuts:
             return super().clauses()
         cut = f"LIMIT {'ALL' if self.limit is None else self.limit} OFFSET {self.offset}"
         return f"FROM (SELECT * FROM {self.input.name} {order_by(self.keys, self.input.ids)} {cut})"
@@ -263,6 +267,19 @@ class Group(Stage):
 
     def reads(self, wanted: Set[Field]) -> Iterable[Field]:
         return [*self.keys, *self.keys.values(), *_read_by(self.calls, wanted)]
+
+    def codes(self, wanted: Set[Field]) -> list[Field]:
+        return [
+            field for field, call in self.calls.items() if call.function == "currency" and field in wanted
+        ]
+
+    def tallied(self, wanted: Set[Field], tallies: Sequence[str], *, quick: bool) -> str:
+        """Its SELECT, with more aggregates. With `quick`, its `codes` hold only if none is a bare MIXED."""
+        columns = {field.name: sql for field, sql in self.fields.items() if field in wanted}
+        columns |= {field.name: self.calls[field].quick_currency() for field in self.codes(wanted) if quick}
+        columns |= {tally_name(sql): sql for sql in tallies}
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        return f"SELECT {listed} {self.clauses()}"
 
     def clauses(self) -> str:
         return f"FROM {self.input.name}" + (f" GROUP BY {names(self.keys.values())}" if self.keys else "")

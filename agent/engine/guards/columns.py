@@ -1,0 +1,90 @@
+"""Finds the columns of tables and results that a condition is really about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from agent.engine.records import Fetch
+from agent.engine.sql import types
+from agent.engine.sql.expressions import Expr, Field
+from agent.engine.sql.stages import Compute, Group, Join, Rowwise, Scan, Series, Stage, Union
+
+MOMENTS = (types.DATE, types.INSTANT, types.WALL_CLOCK)
+_TIDYING = ("lower", "upper", "trim", "lcase", "ucase")
+_CUTTING = ("cast", "widen", "date_trunc")
+
+
+@dataclass(frozen=True)
+class Column:
+    stage: Scan | Series
+    field: Field
+    sql: str
+    """Its values as they reach the condition."""
+
+    @property
+    def name(self) -> str:
+        return self.stage.columns[self.field] if isinstance(self.stage, Scan) else self.field.label
+
+
+@dataclass(frozen=True)
+class Columns:
+    """One column, or one for each branch of a union."""
+
+    each: Sequence[Column]
+    fetches: Mapping[str, Sequence[Fetch]]
+
+    @property
+    def name(self) -> str:
+        return self.each[0].name
+
+    @property
+    def fields(self) -> list[Field]:
+        return [one.field for one in self.each]
+
+    @property
+    def rows(self) -> str:
+        """A relation that holds all their values, as `x`."""
+        selects = (f"SELECT {one.sql} AS x FROM {one.stage.name}" for one in self.each)
+        return f"({' UNION ALL '.join(dict.fromkeys(selects))})"
+
+    @property
+    def narrowed(self) -> bool:
+        """Whether the vendor was asked for only some of the rows."""
+        return any(fetch.filters for table in self._tables for fetch in self.fetches.get(table, ()))
+
+    @property
+    def place(self) -> str:
+        tables = " or ".join(self._tables)
+        return f"the records fetched from {tables}" if self.narrowed else tables
+
+    @property
+    def _tables(self) -> list[str]:
+        return list(dict.fromkeys(one.stage.origin.name for one in self.each if isinstance(one.stage, Scan)))
+
+
+def scanned(stages: Sequence[Stage], value: Expr, fetches: Mapping[str, Sequence[Fetch]]) -> Columns | None:
+    found = through(stages, value)
+    return Columns(found, fetches) if found and all(isinstance(c.stage, Scan) for c in found) else None
+
+
+def through(stages: Sequence[Stage], value: Expr) -> list[Column]:
+    """The columns that a value is taken from, or none if any of it is computed."""
+    inner = value.args[-1] if value.args else value
+    cuts = value.op in _CUTTING and value.type in MOMENTS and inner.type in MOMENTS
+    if (cuts or value.op in _TIDYING) and value.fields() == inner.fields():
+        return [replace(one, sql=value.sql.replace(inner.sql, one.sql)) for one in through(stages, inner)]
+    field = value.field
+    stage = next((stage for stage in stages if field in stage.fields), None)
+    if not field or not stage:
+        return []
+    if isinstance(stage, Scan):
+        return [Column(stage, field, field.name)] if field in stage.columns else []
+    if isinstance(stage, Series) and field is stage.value:
+        return [Column(stage, field, field.name)]
+    if isinstance(stage, Union):
+        each = [through([b.stage], b.values[field]) if field in b.values else [] for b in stage.branches]
+        return [one for found in each for one in found] if all(each) else []
+    if isinstance(stage, Compute) and field in stage.values:
+        return through(stage.inputs(), stage.values[field])
+    if isinstance(stage, Group) and field in stage.keys:
+        return through(stage.inputs(), stage.keys[field].ref())
+    return through(stage.inputs(), value) if isinstance(stage, Rowwise | Join) else []

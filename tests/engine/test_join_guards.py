@@ -1,0 +1,128 @@
+import pytest
+
+from agent.engine.mappings import with_mapping
+from agent.engine.records import Concern
+from tests.engine.fixtures import source, table
+from tests.memory import make_engine
+
+SALES = table(
+    "sales",
+    "id:text customer:text product:text units:integer amount:money2 day:date",
+    "s1 ann tea 1 10 2024-01-05",
+    "s2 bob tea 2 20 2024-01-20",
+    "s3 zed jam 3 40 2024-02-10",
+    "s4 - tea 4 80 2024-02-25",
+)
+CUSTOMERS = table("customers", "name:text region:text", "ann north", "bob south", "cy south")
+PRICES = table("prices", "item:text price:money2", "tea 3", "jam 5", "oil 7")
+TAGS = table("tags", "who:text tag:text", "ann new", "ann big", "bob new")
+JOINED = "s.sales JOIN s.customers ON name = customer"
+
+
+@pytest.fixture
+def engine(tmp_path):
+    return make_engine(tmp_path, source(SALES, CUSTOMERS, PRICES, TAGS, pushdown=False))
+
+
+@pytest.mark.parametrize(
+    ("sql", "lost"),
+    [
+        (f"SELECT sum(amount) FROM {JOINED}", 2),
+        (f"SELECT avg(amount) FROM {JOINED} GROUP BY region", 2),
+        (f"SELECT count(*) FROM {JOINED}", 2),
+        ("SELECT sum(amount) FROM s.customers JOIN s.sales ON name = customer", 2),
+        ("SELECT sum(amount) FROM s.sales, s.customers WHERE name = customer", 2),
+        (f"SELECT sum(amount) FROM {JOINED} WHERE region = 'south'", 2),
+        (f"SELECT sum(amount) FROM {JOINED} WHERE units < 4", 1),
+        (f"SELECT sum(amount) FILTER (WHERE product = 'tea') FROM {JOINED}", 1),
+        (f"SELECT sum(if(product = 'tea', amount, 0)) FROM {JOINED}", 1),
+        (f"WITH j AS (SELECT amount * 2 AS x, units FROM {JOINED}) SELECT sum(x) FROM j WHERE units > 3", 1),
+        (f"SELECT sum(amount) OVER () FROM {JOINED}", 2),
+        (f"SELECT sum(units * price) FROM {JOINED} JOIN s.prices ON item = product", 2),
+        ("SELECT sum(units * price) FROM s.sales JOIN (FROM s.prices WHERE price < 4) ON item = product", 1),
+        ("SELECT sum(units * price) FROM (FROM s.prices WHERE price > 4) JOIN s.sales ON item = product", 3),
+        ("SELECT sum(amount) FROM s.sales JOIN (VALUES ('tea')) AS kinds(product) USING (product)", 1),
+    ],
+)
+def test_rows_that_an_inner_join_keeps_out_of_a_total_are_counted(engine, sql, lost):
+    result = engine.query("r", sql)
+
+    assert f"leaves out {lost} row(s) of s.sales that an inner join could not match" in result.warnings[0]
+    assert set(result.concerns.values()) == {Concern.DROPPED}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(amount) FROM s.sales LEFT JOIN s.customers ON name = customer",
+        "SELECT sum(amount) FROM s.sales SEMI JOIN s.customers ON name = customer",
+        "SELECT sum(amount) FROM s.sales WHERE customer IN (SELECT name FROM s.customers)",
+        f"SELECT sum(amount) FROM {JOINED} WHERE day < '2024-02-01'",
+        f"SELECT sum(amount) FROM {JOINED} AND units <= 2",
+        "SELECT sum(units * price) FROM s.sales JOIN s.prices ON item = product",
+        "SELECT count(*) FROM s.prices JOIN s.sales ON item = product",
+        "SELECT sum(amount) FROM s.sales JOIN (FROM s.customers WHERE region = 'north') ON name = customer",
+        "SELECT region, sum(amount) FROM s.sales JOIN (FROM s.customers ORDER BY name LIMIT 1) "
+        "ON name = customer GROUP BY ALL",
+        "SELECT name, (SELECT sum(amount) FROM s.sales WHERE customer = name) FROM s.customers",
+        f"SELECT id, amount FROM {JOINED}",
+    ],
+)
+def test_a_join_that_loses_nothing_or_means_to_choose_rows_raises_no_alarm(engine, sql):
+    assert engine.query("r", sql).warnings == ()
+
+
+def test_a_list_that_a_join_shortened_warns_once_it_is_totalled(engine):
+    engine.query("listed", f"SELECT region, amount FROM {JOINED}")
+    engine.query("copied", "SELECT amount * 2 AS doubled FROM listed")
+
+    [warning] = engine.query("r", "SELECT sum(doubled) FROM copied").warnings
+
+    assert warning.startswith("sum(doubled) leaves out 2 row(s) of s.sales")
+
+
+def test_a_filter_that_went_to_the_vendor_is_not_taken_for_a_missing_match(tmp_path):
+    engine = make_engine(tmp_path, source(SALES, CUSTOMERS))
+
+    result = engine.query("r", f"SELECT sum(amount) FROM {JOINED} WHERE region = 'south' AND units <= 2")
+
+    assert result.warnings == ()
+
+
+def test_a_mapping_whose_join_loses_rows_is_warned_of(engine):
+    sql = f"SELECT id AS invoice_id, day AS date, amount, 'USD' AS currency, region FROM {JOINED}"
+    mapped = with_mapping(engine, "s", "settlements", sql)
+
+    [warning] = mapped.query("r", "SELECT sum(amount) FROM s.settlements", made_by="a_blueprint").warnings
+
+    assert "leaves out 2 row(s) of s.sales" in warning
+
+
+def test_a_repeat_and_a_loss_that_leave_the_count_as_it_was_are_both_found(engine):
+    result = engine.query(
+        "r", "SELECT sum(amount) FROM s.sales JOIN s.tags ON who = customer WHERE units < 4"
+    )
+
+    assert set(result.concerns.values()) == {Concern.DROPPED, Concern.REPEATED}
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT customer, x FROM totals ORDER BY 1", [True, False, False, False]),
+        ("SELECT customer, x * 12 FROM totals ORDER BY x", [False, False, False, True]),
+        ("SELECT customer, x FROM totals WHERE customer > 'b' ORDER BY 1", [False, False]),
+        ("SELECT customer, x / sum(x) OVER () FROM totals", [True] * 4),
+        ("SELECT customer, x - (SELECT max(x) FROM totals) FROM totals", [True] * 4),
+        ("SELECT customer, x FROM totals ORDER BY x LIMIT 2", [True] * 2),
+    ],
+)
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_warning_is_on_the_cells_that_it_can_have_swayed(engine, sql, rows, stored):
+    totals = """SELECT customer, sum(if(customer = 'ann', 100, 1) * amount) AS x
+                FROM s.sales LEFT JOIN s.tags ON who = customer GROUP BY ALL"""
+    engine.query("totals", totals)
+
+    result = engine.query("r", sql if stored else f"WITH totals AS ({totals}) {sql}")
+
+    assert [bool(result.columns[1].warnings_at(n + 1)) for n in range(result.row_count)] == rows

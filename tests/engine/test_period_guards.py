@@ -1,0 +1,85 @@
+from datetime import date, timedelta
+
+import pytest
+
+from agent.engine.records import Concern
+from tests.engine.fixtures import source, table
+from tests.memory import make_engine
+
+# Working days from Tuesday 2 January to Friday 15 March 2024.
+DAYS = [date(2024, 1, 2) + timedelta(n) for n in range(74)]
+DAILY = table(
+    "daily", "day:date at:timestamp x:money2", *(f"{d} {d}T09:00 1" for d in DAYS if d.weekday() < 5)
+)
+MONTHLY = table("monthly", "day:date x:money2", "2024-02-01 1", "2024-03-01 1")
+STRAY = table("stray", "day:date x:money2", "1900-01-01 1", *(f"{day} 1" for day in DAYS))
+LIVE = table("live", "day:date x:money2", "2026-05-20 1", "2026-06-14 1")
+SPINE = "generate_series(DATE '2024-01-01', DATE '{}', INTERVAL 1 MONTH) AS months(month)"
+
+
+@pytest.fixture(params=[False, True])
+def pushdown(request):
+    return request.param
+
+
+def warnings(tmp_path, sql, pushdown=False):
+    result = make_engine(tmp_path, source(DAILY, MONTHLY, STRAY, LIVE, pushdown=pushdown)).query("r", sql)
+    assert set(result.concerns.values()) <= {Concern.PERIOD}
+    return result.warnings
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(x) FROM s.daily WHERE day BETWEEN '2024-03-01' AND '2024-03-31'",
+        "SELECT sum(x) FROM s.daily WHERE \"at\" >= DATE '2024-03-01' AND \"at\" < DATE '2024-04-01'",
+        "SELECT sum(x) FROM s.daily WHERE date_trunc('month', day) = DATE '2024-03-01'",
+        "SELECT sum(x) FROM s.daily WHERE strftime(day, '%Y-%m') = '2024-03'",
+        "SELECT sum(x) FILTER (WHERE day >= '2024-03-01' AND day < '2024-04-01') FROM s.daily",
+        "SELECT sum(x) FROM (SELECT CAST(\"at\" AS DATE) AS d, x FROM s.daily) WHERE d BETWEEN '2024-03-01' "
+        "AND '2024-03-31'",
+        "SELECT sum(x) FROM s.stray WHERE day BETWEEN '2024-03-01' AND '2024-03-31'",
+    ],
+)
+def test_a_month_whose_data_stops_half_way_is_warned_of(tmp_path, sql):
+    [warning] = warnings(tmp_path, sql)
+
+    assert "from 2024-03-01 to 2024-03-31 is covered only in part" in warning
+    assert "to 2024-03-15 in s." in warning
+
+
+@pytest.mark.parametrize(
+    ("sql", "said"),
+    [
+        ("SELECT sum(x) FROM s.monthly WHERE year(day) = 2024", "runs from 2024-02-01 to 2024-03-01"),
+        ("SELECT sum(x) FROM s.daily WHERE day BETWEEN '2023-10-01' AND '2024-01-31'", "from 2024-01-02"),
+        ("SELECT sum(x) FROM s.live WHERE day BETWEEN '2026-06-01' AND '2026-06-30'", "only in part"),
+        ("SELECT sum(if(year(day) = 2023, x, 0)) FROM s.daily", "no data for day < 2024-01-01"),
+        (
+            f"SELECT month, coalesce(sum(x), 0) FROM {SPINE.format('2024-05-01')} "
+            "LEFT JOIN s.daily ON date_trunc('month', day) = month GROUP BY ALL",
+            "2 period(s) of the series have no data",
+        ),
+    ],
+)
+def test_a_period_that_reaches_past_the_data_is_warned_of(tmp_path, sql, said, pushdown):
+    [warning] = warnings(tmp_path, sql, pushdown)
+
+    assert said in warning
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(x) FROM s.daily WHERE day BETWEEN '2024-01-01' AND '2024-02-29'",
+        "SELECT sum(x) FROM s.daily WHERE day BETWEEN '2024-03-11' AND '2024-03-17'",
+        "SELECT sum(x) FROM s.monthly WHERE day >= '2024-03-01' AND day < '2024-04-01'",
+        "SELECT sum(x) FROM s.daily WHERE day <= '2024-12-31'",
+        "SELECT sum(if(day < '2023-01-01', x, 0)) FROM s.daily",
+        "SELECT sum(x) FROM s.daily WHERE NOT (day BETWEEN '2025-01-01' AND '2025-01-31')",
+        f"SELECT month, sum(x) FROM {SPINE.format('2024-03-01')} "
+        "LEFT JOIN s.daily ON date_trunc('month', day) = month GROUP BY ALL",
+    ],
+)
+def test_a_weekend_a_holiday_or_a_table_by_month_leaves_no_gap(tmp_path, sql, pushdown):
+    assert warnings(tmp_path, sql, pushdown) == ()
