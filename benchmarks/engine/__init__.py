@@ -1,0 +1,1 @@
+"""Times queries and traces against bare DuckDB on the same Parquet files."""
