@@ -22,7 +22,7 @@ def random_books(pick, most_digits=None, **sizes):
     books = {}
     for name, columns in TABLES.items():
         rows = []
-        for _ in range(sizes.get(name) or pick.randint(4, 9)):
+        for _ in range(sizes.get(name) or pick.randint(5, 11)):
             new = {title: _value(pick, type, most) for title, type in columns.items()}
             rows.append(dict(pick.choice(rows)) if rows and pick.random() < 0.15 else new)
         books[name] = {f"{name}:{number}": row for number, row in enumerate(rows, 1)}

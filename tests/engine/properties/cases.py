@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent.errors import Refused
 from connectors.core.pages import RECORD
+from connectors.core.tables import View
 from tests.engine.fixtures import source, table
 from tests.engine.properties.books import TABLES, ZONE, random_books
 from tests.engine.properties.generator import Generator, Query
@@ -35,11 +36,11 @@ def work_out(query, books):
     return Case(books, query, run, query.relation.rows(run))
 
 
-def draw(seed, *, fitting=False, **leaning):
+def draw(seed, *, fitting=False, width=3, depths=(0, 1, 1, 2), **leaning):
     """The seed's first query that has one right answer. With `fitting`, no number in it is too large."""
     pick = random.Random(seed)
     while True:
-        books, query = random_books(pick), Generator(pick, **leaning).draw()
+        books, query = random_books(pick), Generator(pick, **leaning).draw(width, depths)
         try:
             case = work_out(query, books)
         except Undecided:
@@ -62,6 +63,7 @@ def engine_for(folder, books, *, pushdown=True):
 
 def answer(engine, query):
     """The rows of the query's last result, or None if a number in it was too large."""
+    engine.sources["s"].connector.views = {name: View(name, "", sql) for name, sql in query.views.items()}
     try:
         for name, sql in query.statements.items():
             result = engine.query(name, sql)

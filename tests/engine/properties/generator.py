@@ -41,9 +41,10 @@ class Query:
     """SQL by the name of its result, in the order to run it. The last is `answer`."""
     relation: relations.Relation
     earlier: tuple
+    views: dict
 
     def __str__(self):
-        return "\n".join(f"{name}: {sql}" for name, sql in self.statements.items())
+        return "\n".join(f"{name}: {sql}" for name, sql in (self.views | self.statements).items())
 
 
 class Generator:
@@ -52,13 +53,13 @@ class Generator:
 
     def __init__(self, pick, *, adding=False, filtering=False, large=None):
         self.pick, self.adding, self.filtering, self.large = pick, adding, filtering, large
-        self.tables = [large] if large else list(TABLES)
+        self.tables = [large] if large else pick.sample(list(TABLES), len(TABLES))
         self.names = count(1)
-        self.statements, self.stored, self.ctes = {}, {}, {}
+        self.statements, self.stored, self.ctes, self.views = {}, {}, {}, {}
 
-    def draw(self):
-        relation = self.statement("answer", self.pick.choice([0, 1, 1, 2]), 3)
-        return Query(self.statements, relation, tuple(self.stored.values()))
+    def draw(self, width, depths):
+        relation = self.statement("answer", self.pick.choice(depths), width)
+        return Query(self.statements, relation, tuple(self.stored.values()), self.views)
 
     def chance(self, share):
         return self.pick.random() < share
@@ -90,7 +91,7 @@ class Generator:
             query = relations.combined(op, left, right)
         else:
             query = self.select(depth, width)
-        if self.chance(0.3):
+        if self.chance(0.7 if self.large else 0.3):
             keys = [self.key(term) for term in self.pick.sample(query.columns, self.pick.choice([1, 1, 2]))]
             return relations.ordered(query, keys, self.pick.choice([None, 2, 3, 5]), self.chance(0.25))
         return query
@@ -98,11 +99,11 @@ class Generator:
     def select(self, depth, width):
         source = self.joined(depth)
         scope = Scope(source.columns, subqueries=True)
-        where = self.some(0.85 if self.filtering else 0.4, lambda: self.test(scope, 1))
+        where = self.some(0.6 if self.filtering else 0.4, lambda: self.test(scope, 1))
         keys = having = None
-        if self.chance(0.5):
+        if self.chance(0.3 if self.large or self.filtering else 0.5):
             plain = Scope(source.columns)
-            kinds = self.pick.choice([[], [TEXT], [TEXT], [DATE], [TEXT, DATE], [NUMBER]])
+            kinds = self.pick.choice([[], [], [TEXT], [TEXT], [TEXT], [DATE], [TEXT, DATE], [NUMBER]])
             keys = [self.leaf(plain, kind) if kind == NUMBER else self.label(plain, kind) for kind in kinds]
             scope = Scope(tuple(terms.column(key.sql, key) for key in keys), scope, subqueries=True)
             having = self.some(0.2, lambda: self.test(scope, 0))
@@ -126,7 +127,7 @@ class Generator:
             day = terms.of_date("month", self.leaf(Scope(left.columns), DATE))
             on = terms.compare(self.pick.choice(["=", "<="]), day, months.columns[0])
             left = relations.join("LEFT", months, left, on)
-        for _ in range(self.pick.choice([0, 0, 0, 1, 1, 2])):
+        for _ in range(self.pick.choice([0, 1, 1, 1] if self.filtering else [0, 0, 0, 1, 1, 2])):
             right = self.other_source(depth)
             on = self.link(Scope(left.columns), Scope(right.columns))
             kind = self.pick.choice(["INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"])
@@ -144,9 +145,23 @@ class Generator:
             name = self.pick.choice(list(known))
             return relations.named(known[name], name, alias)
         if not depth or self.chance(0.25):
-            return relations.table(self.pick.choice(self.tables), alias)
-        name, form = self.name("q"), self.pick.choice(["subquery", "cte", "result"])
-        if form == "result":
+            # Mostly in turn, since a source is sent only the filters that every use of a table shares.
+            self.tables.append(self.tables.pop(0 if self.chance(0.75) else -1))
+            return relations.table(self.tables[-1], alias)
+        forms = ["subquery", "cte", "result"] * 3 + ["view", "unpivot", "pivot", "rollup"]
+        name, form = self.name("q"), self.pick.choice(forms)
+        if form == "view":
+            # A view can name neither the results nor the CTEs of the query that reads it.
+            own = Generator(self.pick, adding=self.adding, filtering=self.filtering, large=self.large)
+            query = own.statement(name, 0, 2)
+            self.views[name], name = own.statements[name], f"s.{name}"
+        elif form in ("unpivot", "pivot", "rollup"):
+            query = self.query(depth - 1, 2)
+            function = "sum" if self.adding else self.pick.choice(["sum", "sum", "avg", "count", "max"])
+            reshape = relations.pivoted if form == "pivot" else relations.rolled_up
+            query = relations.unpivoted(query) if form == "unpivot" else reshape(query, function)
+            name = f"({query.sql})"
+        elif form == "result":
             query = self.stored[name] = self.statement(name, depth - 1, 2)
         elif form == "cte":
             query = self.query(depth - 1, 2)
@@ -160,7 +175,7 @@ class Generator:
         kind = self.pick.choice([TEXT, TEXT, TEXT, DATE, NUMBER])
         op = "=" if self.chance(0.8) else "<"
         on = terms.compare(op, self.leaf(left, kind), self.leaf(right, kind))
-        if self.chance(0.6 if self.filtering else 0.3):
+        if self.chance(0.9 if self.filtering else 0.3):
             return terms.all_of(on, self.test(Scope(left.columns + right.columns), 0))
         return on
 
@@ -187,7 +202,11 @@ class Generator:
 
     def total(self, scope, *, in_window=False):
         term = self.number(scope, self.pick.choice([0, 0, 1]))
-        functions = ["sum"] * 4 + ["avg", "avg", "count", "min", "max", "median"] + ["arg"] * (not in_window)
+        functions = (
+            ["sum"] * 4
+            + ["avg", "avg", "count", "min", "max", "median", "median"]
+            + ["arg"] * (not in_window)
+        )
         function = "sum" if self.adding else self.pick.choice(functions)
         if function == "arg":
             by = self.leaf(scope, self.pick.choice([NUMBER, DATE]))
@@ -248,6 +267,7 @@ class Generator:
         if form == "cut":
             function = self.pick.choice(["round", "round", "cast", "trunc", "floor", "ceil"])
             places = {"cast": [0, 2, 4], "floor": [0], "ceil": [0]}.get(function, [-2, 0, 1, 2, 2, 6])
+            first = self.there_and_back(first) if self.chance(0.4) else first
             return terms.cut(function, first, self.pick.choice(places))
         if form == "sign":
             return terms.signed(self.pick.choice(["abs", "-"]), first)
@@ -268,6 +288,11 @@ class Generator:
             case "%" if first.rounded or second.rounded:
                 form = "-"
         return terms.arithmetic(form, first, second)
+
+    def there_and_back(self, term):
+        """The same number, through a quotient that is rounded on the way: it comes back a hair off."""
+        parts = constant(Decimal(self.pick.choice([3, 7, 12])))
+        return terms.arithmetic("*", terms.coalesce(terms.arithmetic("/", term, parts), parts), parts)
 
     def test(self, scope, depth):
         scope = replace(scope, windows=False)
@@ -297,5 +322,7 @@ class Generator:
             return terms.compare(op, terms.of_date(part, term) if part else term, constant(other))
         if self.chance(0.8 if self.filtering else 0.4):
             return terms.compare(op, term, constant(Decimal(self.pick.choice(_CONSTANTS))))
+        if self.chance(0.15):
+            return terms.compare(op, self.there_and_back(term), term)
         plain = replace(scope, subqueries=False)
         return terms.compare(op, self.number(scope, self.pick.choice([0, 1])), self.operand(plain, 0))

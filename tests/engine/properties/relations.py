@@ -10,6 +10,7 @@ from tests.engine.properties import terms
 from tests.engine.properties.books import TABLES, ZONE
 from tests.engine.properties.oracle import Row, Undecided, Value, sources_of
 from tests.engine.properties.terms import DATE, NUMBER, TEXT, Key, Term, column, listed, one_of
+from tests.engine.properties.totals import aggregate
 
 MOST_ROWS = 150
 
@@ -180,6 +181,51 @@ def combined(op, left, right):
         return rows if op == "UNION ALL" else groups(run, rows, columns)
 
     return Relation(f"({left.sql}) {op} ({right.sql})", columns, evaluate)
+
+
+def unpivoted(query):
+    """A row for each of the two numbers that is not NULL, named in c1."""
+    _, day, *amounts = query.columns
+    amount = one_of("", amounts, None)
+
+    def evaluate(run):
+        return [
+            Row(
+                run,
+                {"c1": Value(term.sql), "c2": day(row), "c3": run.hold(term(row), amount.places)},
+                row.records,
+            )
+            for row in query.rows(run)
+            for term in amounts
+            if term(row).true is not None
+        ]
+
+    sql = f"SELECT kind AS c1, c2, amount AS c3 FROM ({query.sql}) UNPIVOT (amount FOR kind IN (c3, c4))"
+    return Relation(sql, outputs([*query.columns[:2], amount]), evaluate)
+
+
+def pivoted(query, function):
+    """For each date, a total of the first number for each of two customers."""
+    customer, day, amount, _ = query.columns
+    cells = [
+        aggregate(function, amount, where=terms.compare("=", customer, terms.constant(name)))
+        for name in ("ash", "elm")
+    ]
+    sql = (
+        f"SELECT 'birch' AS c1, c2, ash AS c3, elm AS c4 FROM (SELECT c1, c2, c3 FROM ({query.sql})) "
+        f"PIVOT ({function}(c3) FOR c1 IN ('ash', 'elm'))"
+    )
+    return replace(select(query, [terms.constant("birch"), day, *cells], keys=[day]), sql=sql)
+
+
+def rolled_up(query, function):
+    """Totals by customer and date, then by customer, then in all. A key that a level lacks is NULL."""
+    keys = query.columns[:2]
+    items = [*keys, *(aggregate(function, amount) for amount in query.columns[2:])]
+    levels = [select(query, items, keys=keys[:size]) for size in (2, 1, 0)]
+    totals = f"{items[2].sql} AS c3, {items[3].sql} AS c4"
+    sql = f"SELECT c1, c2, {totals} FROM ({query.sql}) GROUP BY ROLLUP (c1, c2)"
+    return Relation(sql, levels[0].columns, lambda run: [row for level in levels for row in level.rows(run)])
 
 
 def _matches(source, where, outer):

@@ -121,9 +121,11 @@ def arithmetic(op, left, right):
         a, b = left.operand(row), right.operand(row)
         if op in "+-" and not (left.formula or right.formula):
             a, b = row.run.hold(a, places), row.run.hold(b, places)
-        # What is left of a divisor that should be zero counts as zero.
-        if op == "/" and right.rounded and b.true and abs(b.true) <= SETTLED + b.slack:
-            raise Undecided
+        if op == "/" and right.rounded and b.true:
+            # Such a divisor is looked at by itself, since what is left of one that should be zero is zero.
+            row.run.hold(b, right.places)
+            if abs(b.true) <= SETTLED + b.slack:
+                raise Undecided
         return calculate(op, row.run, a, b)
 
     too_fine = op == "*" and (rounded or places > LONGEST_PRODUCT)

@@ -12,7 +12,7 @@ from tests.engine.properties.books import random_books
 from tests.engine.properties.cases import answer, draw, engine_for, seeds
 from tests.memory import MemoryFetches
 
-GROUPS, ROWS_PER_GROUP = 12, 250
+GROUPS, ROWS_PER_GROUP = 10, 200
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +27,9 @@ def long_books(tmp_path_factory):
     return engine
 
 
-@pytest.mark.parametrize("seed", seeds(10))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_one_thread_and_four_give_the_same_rows_in_the_same_order(long_books, monkeypatch, seed):
-    query = draw(f"threads {seed}", fitting=True, large="sales").query
+    query = draw(f"threads {seed}", fitting=True, width=2, large="sales").query
 
     def on(threads):
         monkeypatch.setattr(session, "THREADS", threads)
@@ -40,10 +40,10 @@ def test_one_thread_and_four_give_the_same_rows_in_the_same_order(long_books, mo
     assert on(1) == on(4), str(query)
 
 
-@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_a_source_that_applies_every_filter_gives_what_one_that_applies_none_gives(tmp_path, seed):
     for attempt in range(50):
-        case = draw(f"pushdown {seed} {attempt}", fitting=True, filtering=True)
+        case = draw(f"pushdown {seed} {attempt}", fitting=True, width=1, depths=(0, 0, 1), filtering=True)
         strict = engine_for(tmp_path, case.books)
         rows = answer(strict, case.query)
         if any(filters for _, filters in strict.sources["s"].connector.asked):

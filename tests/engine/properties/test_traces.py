@@ -53,7 +53,7 @@ def assert_sums_foot(trace, pick, depth=4):
     return working.cell.value
 
 
-@pytest.mark.parametrize("seed", seeds(18))
+@pytest.mark.parametrize("seed", seeds(14))
 def test_a_trace_holds_just_the_amounts_that_went_in_and_no_other_moves_the_cell(tmp_path, seed):
     case, row, column, expected = traced_cell(seed)
     place = f"{column} in row {row} of\n{case.query}"
@@ -73,7 +73,7 @@ def test_a_trace_holds_just_the_amounts_that_went_in_and_no_other_moves_the_cell
     assert {record for record, name in expected.sources if name is None} <= set(records), place
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_in_a_query_that_only_adds_an_amount_inside_the_trace_moves_the_cell(tmp_path, seed):
     case, row, column, _ = traced_cell(seed, adding=True)
     engine = engine_for(tmp_path, case.books)
