@@ -29,7 +29,13 @@ def for_answer(history: History, cited: Iterable[Result], engine: Engine) -> lis
                 aside = standing.of_blueprint([*call.results, *(one.result_id for one in call.checks)])
             # The same work done twice is shown once, as it bears on the answer if either time does.
             result = engine.results.get(check.result_id)
-            same = (check.name, result.data, result.recipe.sql, *result.recipe.parameters.items())
+            same = (
+                check.name,
+                check.tolerance,
+                result.data,
+                result.recipe.sql,
+                *result.recipe.parameters.items(),
+            )
             if not aside:
                 checks[same] = check
             else:

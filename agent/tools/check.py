@@ -56,11 +56,10 @@ def check(arguments: AddCheck, run: Run) -> Report:
     name = next(name for n in count(1) if not engine.results.latest(name := f"check_{n}"))
     sql = f"SELECT {expected.sql} AS expected,\n  {found.sql} AS found,\n  found - expected AS difference"
     result = engine.query(name, sql, purpose=f"Compares {found.label} with {expected.label}")
-    terms = [_basis(pair, (one, other), independent), *_allowances(tolerance, pair)]
-    outcome = replace(
-        outcome, name=f"{title} ({', '.join(terms)})", result_id=result.id, independent=independent
-    )
-    said = inert(f"{'Held' if outcome.passed else 'Did not hold'}: {outcome.name}")
+    signs = ", ignoring sign" if expected.unsigned or found.unsigned else ""
+    basis = _basis(pair, (one, other), independent) + signs
+    outcome = replace(outcome, name=f"{title} ({basis})", result_id=result.id, independent=independent)
+    said = inert(f"{'Held' if outcome.passed else 'Did not hold'}: {outcome.name}{_within(tolerance, pair)}")
     advice = (
         ""
         if outcome.passed
@@ -121,13 +120,11 @@ def _basis(pair: tuple[Side, Side], footings: tuple[Footing | None, Footing | No
     return f"{found} against {expected}"
 
 
-def _allowances(tolerance: Decimal, pair: tuple[Side, Side]) -> list[str]:
-    allowances = ["ignoring sign"] if any(side.unsigned for side in pair) else []
-    if tolerance:
-        unit = next((side.unit for side in pair if side.unit is not Unit.NUMBER), Unit.NUMBER)
-        allowed = display(Cell(tolerance, pair[0].currency or pair[1].currency), unit, exact=True)
-        allowances.append(f"within {allowed}")
-    return allowances
+def _within(tolerance: Decimal, pair: tuple[Side, Side]) -> str:
+    """For the run's steps. The answer's notes say the same from `Check.tolerance`."""
+    unit = next((side.unit for side in pair if side.unit is not Unit.NUMBER), Unit.NUMBER)
+    allowed = display(Cell(tolerance, pair[0].currency or pair[1].currency), unit, exact=True)
+    return f", within {allowed}" if tolerance else ""
 
 
 TOOL = Tool(

@@ -80,9 +80,9 @@ def outcomes(played):
         ("gl[account=1100].amount", "{{march.amount}}", None, True, True, "books.sales against books.ledger"),
         ("gl[1].amount", "total.amount", None, False, True, "books.sales against books.ledger"),
         ("gl[account=4000].amount|abs", "march.amount", None, True, True, "books.ledger, ignoring sign"),
-        ("gl[account=1200].amount", "march.amount", 0.02, True, True, "books.ledger, within $0.02"),
-        ("gl[account=1200].amount", "march.amount", "0.01", False, True, "books.ledger, within $0.01"),
-        ("gl[account=1400].amount", "march.amount", "1", False, True, "books.ledger, within $1.00"),
+        ("gl[account=1200].amount", "march.amount", 0.02, True, True, "books.ledger), within $0.02"),
+        ("gl[account=1200].amount", "march.amount", "0.01", False, True, "books.ledger), within $0.01"),
+        ("gl[account=1400].amount", "march.amount", "1", False, True, "books.ledger), within $1.00"),
         ("total.parts", "total.amount", None, True, False, "both sides from books.sales"),
         ("march.amount", "total.amount", None, False, False, "both sides from books.sales"),
         ("april.amount", "march.amount", None, False, True, "different records of books.sales"),
@@ -99,8 +99,8 @@ def test_code_says_whether_it_holds_and_on_what(held, expected, found, tolerance
     assert not report.is_error, report.content
     [check] = report.checks
     assert (check.passed, check.independent) == (passed, independent)
-    assert check.name.startswith(f"{NAME} (")
-    assert check.name.endswith(f"{said})")
+    assert report.summary.startswith(f"{'Held' if passed else 'Did not hold'}: {check.name}")
+    assert report.summary.removesuffix(")").endswith(said)
     [row] = held.rows(held.results.get(check.result_id))
     assert check.holds(row["difference"].value) == passed
 
@@ -166,7 +166,7 @@ def test_sides_of_one_table_that_are_too_large_to_compare_are_not_called_indepen
 def test_each_amount_of_a_check_opens_and_the_answer_says_what_it_was_agreed_to(engine):
     played = play(engine, [[IN_MARCH, GL, agree(1200, tolerance=0.05), ANSWER]], verdicts=[verdict()])
 
-    agreed = f"Agreed: {NAME} (books.sales against books.ledger, within $0.05)."
+    agreed = f"Agreed: {NAME} (books.sales against books.ledger), within $0.05."
     assert agreed in played.answer.notes
     assert agreed in played.reviews[0]["messages"][0]["content"][0]["text"]
     result = engine.results.get(played.answer.checks[0].result_id)
