@@ -8,9 +8,9 @@ from fractions import Fraction
 
 import pyarrow as pa
 
+from agent.engine import ratios
 from agent.engine.records import QUOTIENT_PLACES
 
-_LIMIT = 10**38
 # A power that would be longer than this is taken to 60 digits, which is far more than are kept.
 _MOST_BITS = 100_000
 # Not the thread's own context, which keeps 28 digits and rounds in silence.
@@ -49,6 +49,8 @@ OPERATORS = frozenset(_BINARY) | frozenset(_UNARY)
 def exact(formulas: pa.ChunkedArray, operands: pa.ChunkedArray) -> pa.Array:
     """The SQL function. A formula is in postfix, with `x` for the next operand: `x x x / *`."""
     steps = formulas[0].as_py().split() if len(formulas) else []
+    if steps and ratios.STEPS.issuperset(steps) and (found := ratios.evaluate(steps, operands)) is not None:
+        return found
     return pa.array([_evaluate(steps, row) for row in operands.to_pylist()], pa.string())
 
 
@@ -79,7 +81,7 @@ def _evaluate(steps: Sequence[str], operands: Sequence[str | None]) -> str | Non
 def _rounded(value: Fraction) -> str:
     """Half away from zero. Words in place of digits fail the cast that follows, and so the query."""
     units = math.floor(abs(value) * 10**QUOTIENT_PLACES + Fraction(1, 2))
-    if units >= _LIMIT:
+    if units >= ratios.LIMIT:
         return "too large"
     whole, part = divmod(units, 10**QUOTIENT_PLACES)
     return f"{'-' if value < 0 else ''}{whole}.{part:0{QUOTIENT_PLACES}}"
