@@ -167,6 +167,10 @@ class _Finder:
         """Whether the SQL may also hold the number in a way that cannot be changed with it."""
         value = numeral.value
         assert value is not None
+        if numeral.kind == "percent":
+            # 25% may be a division by 4.
+            divisors = {place.typed.value for place in self.all if place.typed.divides} - {1, 100}
+            return any(divisor and divisor * min(numeral.forms) == 1 for divisor in divisors)
         if numeral.kind not in ("whole", "money") and value < 100:
             return False
         # The next band starts at 91, or at 10000.01.

@@ -55,11 +55,13 @@ class TableChanges:
     counts: dict[str, int] = field(default_factory=dict)
     """By kind of change, for those that occur."""
     compared: int = 0
-    """How many records were beneath the figures in either run."""
+    """How many records were looked at: as a rule, those beneath the figures in either run."""
     columns: tuple[str, ...] = ()
     data: str = ""
     """The SHA-256 of the Parquet file that lists them. Empty if the table could not be compared."""
     notes: tuple[str, ...] = ()
+    used: tuple[str, ...] = ()
+    """The columns whose values went into the figures."""
 
 
 @dataclass(frozen=True)

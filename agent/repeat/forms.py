@@ -39,12 +39,12 @@ def forms_of(numeral: Numeral) -> dict[str, Form]:
         share = Fraction(1, 10_000 if re.search("b[ap]", numeral.text, re.IGNORECASE) else 100)
         forms["share"] = Form("the rate itself", zero, share)
     shares = {
-        "rest": Form("what is left after it", one, -share),
-        "gross": Form("the whole with it added", one, share),
-        "excess": Form("what it has over the whole", -one, share),
+        "rest": Form("1 − the rate", one, -share),
+        "gross": Form("1 + the rate", one, share),
+        "excess": Form("the rate − 1", -one, share),
     }
     if share * 100 != 1:
-        forms["percent"] = Form("it as a percentage", zero, share * 100)
+        forms["percent"] = Form("the rate as a percentage", zero, share * 100)
     in_percent = {f"{name}_percent": _times_hundred(form) for name, form in shares.items()}
     return forms | shares | in_percent
 
@@ -88,5 +88,5 @@ def numerals_in(text: str) -> list[Numeral]:
 
 
 def _times_hundred(form: Form) -> Form:
-    about = f"{form.about}, as a percentage"
+    about = form.about.replace("1", "100").replace("rate", "percentage")
     return replace(form, about=about, offset=form.offset * 100, factor=form.factor * 100)

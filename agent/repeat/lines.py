@@ -46,7 +46,11 @@ class _Lines:
     def __init__(self, session: Session, then: str, now: str) -> None:
         self._session, self._whole = session, (then, now)
         self._left = [then, now]
-        self.pairs = session.keep("SELECT 0::BIGINT AS then_n, 0::BIGINT AS now_n WHERE false")
+        self._found: list[str] = []
+
+    @property
+    def pairs(self) -> str:
+        return f"({' UNION ALL '.join(f'FROM {found}' for found in self._found)})"
 
     def any_left(self) -> bool:
         return all(self._session.rows(f"SELECT 1 FROM {side} LIMIT 1") for side in self._left)
@@ -62,10 +66,11 @@ class _Lines:
         turn = turn if alike else "nullif(count(*) OVER (PARTITION BY key) > 1, true)"
         keyed = f"SELECT n, key, {turn} AS turn FROM (SELECT n, counted, md5_number(concat({parts})) AS key"
         then, now = (f"({keyed} FROM {side}))" for side in self._left)
-        self._session.run(
-            f"INSERT INTO {self.pairs} SELECT a.n, b.n FROM {then} a JOIN {now} b USING (key, turn)"
+        found = self._session.keep(
+            f"SELECT a.n AS then_n, b.n AS now_n FROM {then} a JOIN {now} b USING (key, turn)"
         )
+        self._found.append(found)
         self._left = [
-            self._session.keep(f"SELECT * FROM {side} ANTI JOIN {self.pairs} ON n = {id}")
+            self._session.keep(f"SELECT * FROM {side} ANTI JOIN {found} ON n = {id}")
             for side, id in zip(self._left, ("then_n", "now_n"), strict=True)
         ]

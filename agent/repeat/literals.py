@@ -37,6 +37,7 @@ class Typed:
     """Whether the same piece of arithmetic scales by 100, as it does where a number is a percentage."""
     places: int | None = None
     """The most decimals that can stand there."""
+    divides: bool = False
 
 
 def typed_in(sql: str) -> list[Typed]:
@@ -114,7 +115,9 @@ def _numbers(sql: str) -> Iterator[Typed]:
             if cast.to.is_type("interval"):
                 role = "span"
         hundred = not {100, Fraction(1, 100)}.isdisjoint(beside)
-        yield Typed(start, end, role, sql[start:end], values[at], hundred, 0 if role == "span" else places)
+        divides = isinstance(node.parent, exp.Div) and node.arg_key == "expression"
+        places = 0 if role == "span" else places
+        yield Typed(start, end, role, sql[start:end], values[at], hundred, places, divides)
 
 
 def _role(node: exp.Expr, top: exp.Expr) -> Role:

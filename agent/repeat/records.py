@@ -40,7 +40,7 @@ class RecordChange:
     counted_then: bool
     counted_now: bool
     values: list[tuple[str, str | None, str | None]]
-    """Each column, with its text then and now."""
+    """Each column, with its text then and now. Those that the figures use come first."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class _Read:
     fetches: list[Fetch]
     counted: str | None
     """A SELECT of the records beneath the figures."""
+    used: set[str]
 
 
 class _Noting(Lineage):
@@ -60,6 +61,7 @@ class _Noting(Lineage):
     def __init__(self, session: Session, results: Results) -> None:
         super().__init__(session, results)
         self.reached: dict[str, list[str]] = defaultdict(list)
+        self.used: dict[str, set[str]] = defaultdict(set)
 
     def step(self, cells: Cells) -> Iterator[Cells]:
         scan = cells.stage
@@ -67,10 +69,14 @@ class _Noting(Lineage):
             evidence = self.session.evidence(cells.result.recipe.fetches[scan.origin.name])
             ids = f"SELECT {scan.ids[0].name} FROM {cells.rows}"
             self.reached[scan.origin.name].append(f"SELECT {RECORD} FROM ({evidence}) WHERE {ROW} IN ({ids})")
+            self.used[scan.origin.name].update([scan.columns[cells.field]] if cells.field else [])
         return super().step(cells)
 
 
-def compare(then: Engine, old: Sequence[Place], now: Engine, new: Sequence[Place]) -> list[TableChanges]:
+def compare(
+    then: Engine, old: Sequence[Place], now: Engine, new: Sequence[Place], *, moved: bool
+) -> list[TableChanges]:
+    """If a figure `moved`, the cause is also sought in tables that only choose rows."""
     runs = [(then, old), (now, new)]
     results = [engine.with_inputs(place.result for place in places) for engine, places in runs]
     hashes = [result.data for side in results for result in side]
@@ -85,7 +91,7 @@ def compare(then: Engine, old: Sequence[Place], now: Engine, new: Sequence[Place
         for name in names:
             before, after = (_read(name, *side) for side in zip(results, counted, strict=True))
             try:
-                changes.append(_compare(session, now.files, name, before, after))
+                changes.append(_compare(session, now.files, name, before, after, moved))
             except Refused as refusal:
                 changes.append(_not_compared(name, str(refusal)))
     return changes
@@ -95,11 +101,12 @@ def page(files: Files, changes: TableChanges, offset: int, limit: int) -> Iterat
     wanted = [("place", ">", offset), ("place", "<=", offset + limit)]
     for row in pq.read_table(files.path(changes.data), filters=wanted).to_pylist():
         values = [(name, row[f"then_{n}"], row[f"now_{n}"]) for n, name in enumerate(changes.columns)]
+        values.sort(key=lambda value: value[0] not in changes.used)
         fields = ("kind", "record_then", "record_now", "link", "counted_then", "counted_now")
         yield RecordChange(**{name: row[name] for name in fields}, values=values)
 
 
-def _counted(session: Session, engine: Engine, places: Sequence[Place]) -> dict[str, list[str]]:
+def _counted(session: Session, engine: Engine, places: Sequence[Place]) -> _Noting:
     lineage = _Noting(session, engine.results)
     rows: dict[tuple[str, str], set[int]] = defaultdict(set)
     for place in places:
@@ -110,23 +117,22 @@ def _counted(session: Session, engine: Engine, places: Sequence[Place]) -> dict[
         listed = f"(SELECT unnest(CAST({sorted(numbers)} AS BIGINT[])) AS {cells.stage.ids[0].name})"
         start.append(replace(cells, rows=listed))
     lineage.follow(start)
-    return lineage.reached
+    return lineage
 
 
-def _read(name: str, results: Sequence[Result], counted: dict[str, list[str]]) -> _Read:
+def _read(name: str, results: Sequence[Result], lineage: _Noting) -> _Read:
     recipes = [result.recipe for result in results if name in result.recipe.fetches]
     fetches = {fetch.id: fetch for recipe in recipes for fetch in recipe.fetches[name]}
     tables = list(dict.fromkeys(recipe.tables[name] for recipe in recipes))
-    return _Read(
-        tables, list(fetches.values()), " UNION ALL ".join(dict.fromkeys(counted.get(name, ()))) or None
-    )
+    counted = " UNION ALL ".join(dict.fromkeys(lineage.reached[name]))
+    return _Read(tables, list(fetches.values()), counted or None, lineage.used[name])
 
 
 def _not_compared(name: str, why: str) -> TableChanges:
     return TableChanges(name, notes=(why,))
 
 
-def _compare(session: Session, files: Files, name: str, then: _Read, now: _Read) -> TableChanges:
+def _compare(session: Session, files: Files, name: str, then: _Read, now: _Read, moved: bool) -> TableChanges:
     if not (then.tables and now.tables):
         raise Refused(f"Only {'the earlier' if then.tables else 'this'} run's figures rest on this table.")
     if len(then.tables) > 1 or len(now.tables) > 1:
@@ -136,8 +142,13 @@ def _compare(session: Session, files: Files, name: str, then: _Read, now: _Read)
     columns = [(theirs[column.name], column) for column in new.columns if column.name in theirs]
     if not columns:
         raise Refused("None of its columns has the name that it had.")
-    notes = _reshaped(old, new)
+    notes, aside = _reshaped(old, new), []
     before, after = (_texts(session, read, columns, side) for side, read in enumerate((then, now)))
+    if moved and not any(
+        session.rows(f"SELECT 1 FROM {side} WHERE counted LIMIT 1") for side in (before, after)
+    ):
+        before, after = (f"(SELECT * REPLACE (true AS counted) FROM {side})" for side in (before, after))
+        aside = ["No figure is made of these records, but they may choose or group those that one is."]
     if new.version is None:
         pairs = f"(SELECT a.n AS then_n, b.n AS now_n FROM {before} a JOIN {after} b USING (record))"
     else:
@@ -174,7 +185,9 @@ def _compare(session: Session, files: Files, name: str, then: _Read, now: _Read)
     if counts.keys() & {"entered", "left"}:
         notes.append("An unchanged record can move in or out through another record, or through the date.")
     names = tuple(column.name for _, column in columns)
-    return TableChanges(name, counts, sum(found.values()), names, files.put(path), tuple(notes))
+    used = tuple(name for name in names if name in then.used | now.used)
+    notes = [*aside, *notes] if counts else _reshaped(old, new)
+    return TableChanges(name, counts, sum(found.values()), names, files.put(path), tuple(notes), used)
 
 
 def _texts(session: Session, read: _Read, columns: Sequence[tuple[Column, Column]], side: int) -> str:

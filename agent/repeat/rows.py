@@ -3,23 +3,35 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 
-from agent.answer.citations import Citations
+from agent.answer.citations import MAX_CITED_ROWS, Citations
 from agent.engine.records import Result, ResultColumn
-from connectors.core.tables import Type, Value
+from agent.errors import Refused
+from connectors.core.tables import Type, Unit, Value
 
 
 class Rows:
     """One result's rows, and the columns that name them."""
 
     def __init__(self, citations: Citations, result: Result) -> None:
+        if result.row_count > MAX_CITED_ROWS:
+            raise Refused(f"{result.name} now has {result.row_count:,} rows, too many for an answer to cite.")
         self.citations, self.result = citations, result
         self.rows = citations.rows(result)
 
     @cached_property
     def labels(self) -> list[ResultColumn]:
         columns = self.result.columns
-        return [c for c in columns if not self.citations.is_figure(self.result, c) and not self.ranks(c)]
+        labels = [c for c in columns if not self.citations.is_figure(self.result, c) and not self.ranks(c)]
+        if len({tuple(row[c.name].value for c in labels) for row in self.rows}) == len(self.rows):
+            return labels
+        # A whole number that measures nothing known, ahead of the amounts, is what the rows were grouped by.
+        leading = takewhile(
+            lambda c: c in labels or (c.type, c.unit) == (Type.INTEGER, Unit.NUMBER), columns[:-1]
+        )
+        keys = [*labels, *leading]
+        return [column for column in columns if column in keys]
 
     def ranks(self, column: ResultColumn) -> bool:
         """Whether the column only numbers the rows."""
@@ -30,7 +42,8 @@ class Rows:
         return "rank" in column.name.lower() or values == list(range(1, len(values) + 1))
 
     def label(self, row: int) -> str:
-        values = (self.rows[row - 1][column.name].value for column in self.labels)
+        told = self.labels[:1] + [column for column in self.labels[1:] if not column.name.endswith("_id")]
+        values = (self.rows[row - 1][column.name].value for column in told)
         texts = dict.fromkeys(self.citations.label(value)[:60] for value in values if value is not None)
         unnamed = "blank" if self.labels else f"row {row}" if len(self.rows) > 1 else ""
         return ", ".join(list(texts)[:4]) or unnamed
@@ -60,7 +73,9 @@ class Match:
     def _key(self, labels: Sequence[str]) -> Sequence[str] | None:
         """The fewest leading labels that tell the rows apart. The rest describe a row, and may change."""
         texts = [column.name for column in self.then.labels if column.type is Type.TEXT]
-        fewest = next((at for at, name in enumerate(labels, 1) if name in texts), 0)
+        # The date in a lone row of totals only describes it. In "the latest month" it is the row's name.
+        picked = int(bool(labels) and self.then.result.ordered)
+        fewest = next((at for at, name in enumerate(labels, 1) if name in texts), picked)
         for count in range(fewest, len(labels) + 1):
             keys = zip((self.then, self.now), self._keys(labels[:count]), strict=True)
             if all(len({key(n + 1) for n in range(len(side.rows))}) == len(side.rows) for side, key in keys):

@@ -1,5 +1,6 @@
 """A repeat is one step: it gives a whole answer and a whole comparison, or it fails."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +22,11 @@ from agent.repeat.rewriting import Rewrite
 from connectors.core.errors import RetryAt, SourceError
 
 _LEFT_OUT = "The words that the model wrote are left out, as they may not be true of these figures."
+_OF_THE_DAY = re.compile(
+    r"\b(?:today|yesterday|so far|to[ -]date|[mqy]td|ago|yet|in progress|not over"
+    r"|(?:this|last|next|current) (?:week|month|quarter|year))\b",
+    re.IGNORECASE,
+)
 
 
 def repeat(
@@ -76,14 +82,15 @@ def _run_again(replay: Replay, contract: Contract, notices: Sequence[str]) -> tu
             "The words are those of the earlier answer. Its results are the same, and no model read it again."
         )
         # "In March" can be untrue of the same figure once the clock or a mapping has moved.
-        same = not notices and all(map(comparison.same_rows, earlier.cited))
+        dated = earlier.engine.today != engine.today and _OF_THE_DAY.search(wording)
+        same = not notices and not dated and all(map(comparison.same_rows, earlier.cited))
         answer = (same and _in_words(replay, wording, contract.question, [kept])) or _in_figures(
             replay, wording, contract.question, notices
         )
     pairs = comparison.pairs(earlier.answer, answer)
     then = [*(pair.then for pair in pairs if pair.then), *_checked(earlier.engine, earlier.answer)]
     now = [*(pair.now for pair in pairs if pair.now), *_checked(engine, answer)]
-    tables = records.compare(earlier.engine, then, engine, now)
+    tables = records.compare(earlier.engine, then, engine, now, moved=any(pair.moved for pair in pairs))
     figures = tuple(pair.compared() for pair in pairs)
     return answer, Repeated(figures, tuple(tables), wording=wording, changes=earlier.changes)
 
@@ -104,8 +111,11 @@ def _recompute(replay: Replay, changes: Sequence[Change]) -> tuple[Answer, Repea
 
 
 def _in_words(replay: Replay, wording: str, question: str, notices: Sequence[str]) -> Answer | None:
-    """The model's words, if they were still shown and pass every check that a new answer must."""
-    if replay.earlier.worded:
+    """The model's words, if they were still shown, no check has turned, and they pass as new ones must."""
+    outcomes = [
+        [check.passed for check in checks] for checks in (replay.earlier.answer.checks, replay.checks())
+    ]
+    if replay.earlier.worded and outcomes[0] == outcomes[1]:
         with suppress(Refused):
             return _compose(replay, question, notices)(wording)
     return None

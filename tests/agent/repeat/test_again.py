@@ -130,12 +130,15 @@ def test_lines_with_no_id_are_matched_by_content_and_twins_are_counted(tmp_path,
     assert changed(shop.again(first)) == expected
 
 
-def test_a_record_that_another_one_moved_out_is_listed_as_unchanged(shop):
+def test_a_record_that_another_one_moved_out_is_listed_with_its_cause(shop):
     shop.write(people="customer,region\nAsh,north\nBirch,north\nCedar,south\n")
     first = shop.ask(SAID, paid=f"{ALL} JOIN shop.people USING (customer) WHERE region = 'north'")
     shop.write(people="customer,region\nAsh,north\nBirch,south\nCedar,south\n")
 
-    assert changed(shop.again(first)) == [("left", "sales.csv:3", {})]
+    assert changed(shop.again(first)) == [
+        ("changed", "people.csv:3", {"region": ("north", "south")}),
+        ("left", "sales.csv:3", {}),
+    ]
 
 
 @pytest.mark.parametrize(("pushdown", "kinds"), [(False, ["changed", "removed"]), (True, ["vanished"] * 2)])
@@ -251,3 +254,29 @@ def test_a_check_is_judged_again_and_a_new_warning_shows(shop):
     shop.write(sales=SALES)
     restored = shop.again(again)
     assert restored.answer.checks[0].passed and "did not hold" not in restored.answer.text
+
+
+def test_words_go_when_a_check_turns_or_their_day_has_passed_though_no_figure_moved(shop):
+    shop.write(bank="account,total,currency\nmain,1000.00,USD\n")
+    tie = "SELECT total AS expected, amount AS found, amount - total AS difference FROM shop.bank, paid"
+
+    def checks(engine):
+        return [Check("Agrees to the bank", True, engine.result("tie").id)]
+
+    agreed = shop.ask("The bank confirms {{paid.amount}}.", checks=checks, paid=PAID, tie=tie)
+    dated = shop.ask("This month has brought {{paid.amount}}.", paid=PAID)
+    shop.write(bank="account,total,currency\nmain,900.00,USD\n")
+
+    turned = shop.again(agreed)
+
+    assert words(turned) == words(shop.again(dated, days=30)) == ["Amount (paid): $1,000.00"]
+    assert changed(turned) == [("changed", "bank.csv:2", {"total": ("1000.00", "900.00")})]
+
+
+def test_rows_that_a_number_names_are_matched_by_it(tmp_path):
+    seats = table("t", "seats:integer total:money2", "5 10.00", "20 30.00")
+    shop = Shop.open(tmp_path, source(seats))
+    first = shop.ask("{{table r}}", r="SELECT seats, sum(total) AS total FROM s.t GROUP BY 1 ORDER BY 2")
+    seats[1][0]["total"] = Decimal("50.00")
+
+    assert moved(shop.again(first)) == [("5, total", "$10.00", "$50.00", "+$40.00")]

@@ -86,6 +86,7 @@ def test_a_person_decides_each_place_that_is_in_doubt(shop, question, formula, c
         ("The top 3?", "sum(amount)", "FROM (FROM shop.sales ORDER BY amount LIMIT 3)"),
         ("A month, over the last 3 months?", "sum(amount) / 3", PAID),
         ("Over 250 dollars?", "count(*) FILTER (WHERE amount <= 250 OR amount >= 251)", PAID),
+        ("If 25% leave?", "sum(amount) * 0.75 + sum(amount) / 4", PAID),
         ("What if sales halve?", "sum(amount) * 0.5", PAID),
         ("Did sales rise 15%?", "sum(amount)", PAID),
     ],

@@ -57,14 +57,13 @@ def test_a_repeat_shows_what_moved_with_traces_and_leaves_the_original_alone(
 
     assert page.one(".outcome").text == "1 of 1 figure moved. 1 record beneath the figures differs."
     assert rows(page) == [["Amount total", "$1,075.25", "$1,080.25", "+$5.00"]]
-    assert page.texts(".changes .edit") == ["region south → <b>west</b>", "amount 75.00 → 80.00"]
+    assert page.texts(".changes .edit") == ["amount 75.00 → 80.00", "region south → <b>west</b>"]
     for shown in "$1,075.25", "$1,080.25":
         assert shown in visit(page.one("#figures").link(shown)).one("#trace").text
     assert list(run.events.values_list("record")) == before
     assert page.all(".meta a")[0]["href"] == run.get_absolute_url()
     assert visit(run.get_absolute_url()).one("#repeats a")["href"] == again.get_absolute_url()
     assert visit("/history/").texts("tbody .tag") == ["Run again"]
-    assert "No figure moved. No record" in repeat(again)[1].one(".outcome").text
 
 
 def test_records_are_paged_with_their_count(member, books, tmp_path, visit, repeat):
@@ -122,6 +121,7 @@ def test_a_blueprint_that_the_model_ran_looks_at_the_data_again(member, plans, t
     run = ask(member, [call("run_blueprint", name="mrr_bridge", parameters=MARCH), said])
     again, page = repeat(run)
     assert page.texts(".answer p") == ["MRR fell to $100.00."] and "Holds" in page.text
+    assert page.one(".outcome").text.startswith("No figure moved. No record beneath the figures was added")
     (tmp_path / "plans.csv").write_text(PLANS.replace("2024-", "2025-"))
 
     assert "there is no data for March 2024" in repeat(again)[1].one(".error").text
