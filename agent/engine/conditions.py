@@ -125,7 +125,7 @@ class _Walk:
             case Group() | Window() if isinstance(stage, Group) or field in stage.calls:
                 yield from self._aggregate(visit, stage, field)
             case _:
-                if isinstance(stage, Sort) and (stage.limit is not None or stage.offset):
+                if isinstance(stage, Sort) and stage.cuts:
                     self._note(visit, "", [_cut(stage)])
                     yield from (replace(visit, deciding=True).to(stage.input, k.field) for k in stage.keys)
                 yield from (visit.to(one, field if field in one.fields else None) for one in stage.inputs())
@@ -155,6 +155,8 @@ class _Walk:
         for side in sides:
             if side in join.shown and (field is None or field in side.fields):
                 yield visit.to(side, field)
+            elif join.kind == "LOOKUP":
+                yield visit.to(side, None)
             else:
                 yield replace(visit, deciding=True, quoted=_quoting(visit, join.written)).to(side, None)
 
@@ -249,13 +251,14 @@ class _Walk:
         """The tables in which a test looks for a match: by a subquery, or for the NULLs of an outer join."""
         for node in test.walk():
             yield from self._places.tables(place.result, node.stage) if node.stage else ()
-        if not any(node.op in ("is", "coalesce") for node in test.walk()):
-            return
-        for _, start in self._read_by(place, [test]):
+        blank = {node.args[0].field for node in test.walk() if node.op == "is"}
+        for node, start in self._read_by(place, [test]):
             for above, below in pairwise(self._places.descent(start)):
                 if isinstance(join := above.stage, Join) and not join.test.constant:
-                    kinds = ("LEFT", "LOOKUP", "FULL") if below.stage is join.right else ("RIGHT", "FULL")
-                    yield from self._places.tables(below.result, below.stage) if join.kind in kinds else ()
+                    padded = join.kind in ("FULL", "LEFT" if below.stage is join.right else "RIGHT")
+                    looked_up = join.kind == "LOOKUP" and below.stage is join.right
+                    if looked_up or (padded and node.field in blank):
+                        yield from self._places.tables(below.result, below.stage)
 
     @staticmethod
     def _read_by(place: Place, tests: Iterable[Expr]) -> Iterator[tuple[Expr, Place]]:

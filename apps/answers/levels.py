@@ -13,7 +13,7 @@ from agent.answer.formats import display, rounded
 from agent.engine.engine import Engine
 from agent.engine.records import Cell, Precision, Result, ResultColumn, to_json
 from agent.engine.trace import NoSuchPart, Trace
-from agent.engine.working import Basis, Part, Reason, Working
+from agent.engine.working import Basis, Condition, Part, Reason, Working
 from apps.answers.cells import Shown
 from apps.answers.records import RecordTable, page_of_records
 from apps.site.paging import Page, page_of
@@ -56,6 +56,19 @@ class Level:
     def exact(self) -> str:
         value = to_json(self.working.cell.value)
         return "NULL" if value is None else str(value)
+
+    @property
+    def filters(self) -> list[Condition]:
+        return [one for one in self.basis.conditions if one.maker.kind != "view"]
+
+    @property
+    def view_filters(self) -> dict[str, list[Condition]]:
+        """A connector's view has many, the same for every question, which would bury the question's own."""
+        found: dict[str, list[Condition]] = {}
+        for one in self.basis.conditions:
+            if one.maker.kind == "view":
+                found.setdefault(one.maker.name, []).append(one)
+        return found
 
     @property
     def outcome(self) -> Shown:
@@ -108,7 +121,7 @@ def open_level(request: HttpRequest, engine: Engine, result: Result, row: int, c
         equation=[linked(piece) if isinstance(piece, Part) else (piece, Shown(piece)) for piece in pieces],
         reasons=[(reason, [*map(linked, reason.parts)]) for reason in working.reasons],
         picked=Shown(picked.label, address([*path, picked.index])) if picked else None,
-        terms=[] if pieces and working.part_count <= _FEW_OPERANDS else terms,
+        terms=[] if working.part_count <= _FEW_OPERANDS and {*pieces} >= {*working.parts} else terms,
         terms_page=terms_page,
         others=others if terms_page.size < terms_page.count else None,
         total=total,

@@ -147,11 +147,14 @@ def test_a_converted_amount_shows_its_rates_and_their_date(own):
         working = trace.working()
         assert {part.label: part.cell for part in working.parts} == {
             "amount": Cell(100, "GBP"),
-            "× rate to USD": Cell(Decimal("1.1")),
-            "÷ rate from the common currency": Cell(Decimal("0.8")),
+            "rate to USD": Cell(Decimal("1.1")),
+            "rate from the common currency": Cell(Decimal("0.8")),
             "quoted as": Cell("1 EUR = 0.8 GBP and 1 EUR = 1.1 USD"),
             "date of the rate": Cell(date(2024, 3, 28)),
         }
+        assert "".join(getattr(piece, "label", piece) for piece in working.equation) == (
+            "amount × rate to USD ÷ rate from the common currency"
+        )
         assert (working.formula, working.cell) == (USD, Cell(Decimal("137.5"), "USD"))
         assert [record.record for record in trace.open(1).records()] == ["exchange_rates:1"]
     assert records(own, "r", 3, "usd") == ["sales:3"]

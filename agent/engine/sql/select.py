@@ -14,7 +14,7 @@ from agent.engine.sql.rows import Relation, Rows, distinct, union
 from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.scope import Named, Scope, not_found
 from agent.engine.sql.stages import Join, Sort, new_id
-from agent.engine.sql.wording import Worded, spelt
+from agent.engine.sql.wording import Worded, labelled, spelt
 from agent.errors import Refused
 from connectors.core.tables import Value
 
@@ -27,11 +27,14 @@ Item = tuple[str, exp.Expr | Named]
 
 @dataclass(frozen=True)
 class Compiler:
-    table: Callable[[str, str], Relation]
-    """Opens `source.table`; the source is empty for a bare name."""
+    open: Callable[[str, str], Relation]
     parameters: Mapping[str, Value]
     now: datetime
     ctes: Mapping[str, Relation]
+
+    def table(self, source: str, name: str) -> Relation:
+        """`source.table`; the source is empty for a bare name."""
+        return labelled(self.open(source, name), source, name)
 
     def query(self, node: exp.Expr, outer: Scalars | None = None) -> Relation:
         compiler = self._with(node.args.get("with_"))

@@ -81,6 +81,8 @@ def _relation(compiler: "Compiler", node: exp.Expr) -> Relation:
         relation = compiler.query(node.this)
     elif isinstance(node, exp.Values):
         relation = _values(compiler, node)
+    elif isinstance(node, exp.Unnest):
+        unsupported(node, "List rows with VALUES, or make a spine with generate_series.")
     else:
         unsupported(node, "Compute it in a CTE, and join that.")
     relation = renamed(relation, node.args.get("alias"))
@@ -108,8 +110,7 @@ def _table(compiler: "Compiler", node: exp.Table) -> Relation:
     only(node, "this", "db", "alias", "pivots")
     if not node.db and (cte := compiler.ctes.get(node.name.lower())):
         return union([cte])
-    name = (node.db.lower(), node.name.lower())
-    return wording.named(compiler.table(*name), *name)
+    return compiler.table(node.db.lower(), node.name.lower())
 
 
 def _named(relation: Relation, node: exp.Expr) -> list[Named]:
@@ -122,7 +123,11 @@ def _named(relation: Relation, node: exp.Expr) -> list[Named]:
 
 
 def _join(scalars: Scalars, node: exp.Join) -> None:
+    if node.args.get("pivots"):
+        unsupported(node, "Put the join in a CTE, and pivot that.")
     only(node, "this", "kind", "side", "method", "on", "using")
+    if node.method == "POSITIONAL":
+        unsupported(node, "Number each side's rows with row_number(), and join on that.")
     if node.method not in ("", "NATURAL") or node.kind not in ("", "INNER", "OUTER", "CROSS", "SEMI", "ANTI"):
         unsupported(
             node, "Join on a range, and keep the latest match with QUALIFY row_number() OVER (...) = 1."

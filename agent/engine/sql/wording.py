@@ -65,7 +65,7 @@ def spelt(node: exp.Expr) -> str:
     return written(node.transform(infix) if node.find(exp.Not) else node).strip()
 
 
-def named(relation: Relation, source: str, table: str) -> Relation:
+def labelled(relation: Relation, source: str, table: str) -> Relation:
     """A table or a view, with its rows labelled by whom and when they concern, beside the record's id."""
     stage = relation.stage
     if not isinstance(stage, Scan):

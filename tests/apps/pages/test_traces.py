@@ -60,6 +60,43 @@ def test_a_ratio_opens_a_level_at_a_time_down_to_one_record_and_back(books, answ
     assert visit(record.link("Up a level")).link("Up a level") == address
 
 
+def test_a_trace_reads_as_a_working_with_its_branch_and_its_filters(books, answer, visit):
+    sql = """SELECT CASE WHEN net > 0 THEN south / net END AS share FROM (
+        SELECT sum(amount) FILTER (WHERE region = 'south') AS south, sum(amount) AS net
+        FROM books.sales WHERE customer <> 'Ash' OR amount > 0)"""
+
+    page = visit(answer(sql, "The south gave {{r.share|percent}} of sales.").one("a.figure")["href"])
+
+    assert page.texts(".reasons li") == ["net > 0 is true: net is $1,075.25."]
+    assert page.texts(".equation p")[:2] == ["So it takes south ÷ net", "= $75.00 ÷ $1,075.25"]
+    assert page.texts("#filters li") == [
+        "Kept WHERE customer <> 'Ash' OR amount > 0 On books.sales.",
+        "Counted FILTER (WHERE region = 'south') Only for south. On books.sales.",
+    ]
+
+
+def test_records_sort_by_any_column_and_stay_sorted_from_page_to_page(workspace, answer, visit, tmp_path):
+    def file(amounts):
+        return "name,amount,currency\n" + "".join(f"n{amount},{amount}.00,USD\n" for amount in amounts)
+
+    add_books(workspace, tmp_path, costs=file(range(1, 151)), sales=file(n * 7 % 120 for n in range(120)))
+    sql = "SELECT sum(amount) AS total FROM (FROM books.costs UNION ALL FROM books.sales)"
+
+    def amounts(page):
+        return [int(number(row.all("td")[0].text)) for row in page.all("#records tbody")[-1].all("tr")]
+
+    def sort(page):
+        return visit(page.all("#records thead")[-1].link("amount").removesuffix("#records"))
+
+    first = visit(answer(sql, "In all, {{r.total}}.").one("a.figure")["href"])
+    largest = sort(visit(first.one("#records-next")["href"]))
+    rest = visit(largest.one("#records-next")["href"])
+
+    assert amounts(largest) + amounts(rest) == list(range(119, -1, -1))
+    assert amounts(sort(rest)) == list(range(50))
+    assert amounts(visit(first.one("#records-next")["href"] + "&sort=books.none.x"))[:2] == [0, 7]
+
+
 def test_a_trace_shows_the_mapping_that_a_figure_came_through(books, answer, visit):
     mapped = "SELECT customer AS invoice_id, DATE '2024-01-31' AS date, amount, currency FROM books.sales"
     save_mapping(books, "settlements", mapped)
@@ -150,5 +187,5 @@ def test_the_button_downloads_the_answer_as_a_workbook(client, member, books, vi
     response = client.get(page.link("Export to Excel"))
 
     assert response["Content-Disposition"] == 'attachment; filename="what-were-sales.xlsx"'
-    book = openpyxl.load_workbook(BytesIO(response.content), data_only=True)
+    book = openpyxl.load_workbook(BytesIO(response.getvalue()), data_only=True)
     assert {1075.25, "sales.csv:3"} <= {value for sheet in book for row in sheet.values for value in row}
