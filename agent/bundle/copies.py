@@ -67,7 +67,7 @@ def _readme(contents: Contents) -> str:
         f"Run         {contents.run}",
         f"Asked at    {rows.field(contents.asked_at)}",
         f"Time zone   {contents.time_zone}",
-        f"Worded by   {'a model' if answer.by_model else 'a blueprint, with no model'}",
+        f"Worded by   {'a model' if answer.by_model else 'Tieout, with no model'}",
         "",
         "Checks" if contents.checks else "No checks were made.",
     ]

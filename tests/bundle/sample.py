@@ -18,6 +18,7 @@ from agent.answer.compose import compose
 from agent.answer.document import Check
 from agent.bundle.seal import fingerprint
 from agent.bundle.write import Provenance, write_bundle
+from connectors.core.connector import Kind
 from connectors.core.tables import View
 from tests.engine.fixtures import source, table
 from tests.memory import make_engine
@@ -42,6 +43,11 @@ PAYMENTS = table(
     "i1 2026-03-06T09:00:00 200.00 USD",
     "i2 2026-03-20T12:00:00 500.00 USD",
 )
+RATES = table(
+    "exchange_rates",
+    "date:date from_currency:text to_currency:text rate:decimal4",
+    "2026-03-23 JPY USD 0.0065",
+)
 UNUSED = table("salaries", "person:text amount:money2", "Quince 987654.32")
 DOLLARS = View("dollars", "Invoices in dollars.", "SELECT * FROM invoices WHERE currency = 'USD'")
 
@@ -53,18 +59,10 @@ QUERIES = {
     "rate": "SELECT paid.amount / billed.amount AS share, billed.amount * $growth AS next FROM paid, billed",
     "tie": "SELECT billed.amount AS expected, sum(d.amount) AS found, sum(d.amount) - billed.amount AS "
     "difference FROM billed, s.dollars d WHERE d.status <> 'void' GROUP BY billed.amount",
-    "gap": "SELECT b.amount AS expected, p.amount AS found, p.amount - b.amount AS difference "
-    "FROM billed b, paid p",
-}
-ANSWER = """\
-Billings were **{{billed.amount}}** on {{billed.invoices}} invoices, led by {{owed[1].customer}}.
-Cash covers {{rate.share|percent}} of them. With 15% growth they would be {{rate.next|compact}}.
-
-{{table owed columns=customer,amount total=amount limit=2}}
-"""
-
-# Each raises a warning, or has a form, that the answer above lacks.
-MORE_QUERIES = {
+    "converted": "SELECT sum(convert(amount, 'USD', issued)) AS amount FROM s.invoices WHERE status = 'paid'",
+    "gap": "SELECT c.amount AS expected, p.amount AS found, p.amount - c.amount AS difference "
+    "FROM converted c, paid p",
+    # Each of these raises a warning, or earns a note.
     "everything": "SELECT currency, sum(amount) AS amount FROM s.invoices GROUP BY currency ORDER BY 1",
     "joined": "SELECT sum(i.amount) AS amount FROM s.dollars i JOIN s.payments p ON p.invoice_id = i.id",
     "nobody": "SELECT sum(amount) AS amount FROM s.dollars WHERE customer = 'Fir'",
@@ -72,7 +70,12 @@ MORE_QUERIES = {
     "mixed": "SELECT y.amount / b.amount AS ratio FROM s.invoices y, billed b WHERE y.id = 'i6'",
     "root": "SELECT sqrt(invoices) AS root FROM billed",
 }
-MORE = """
+ANSWER = """\
+Billings were **{{billed.amount}}** on {{billed.invoices}} invoices, led by {{owed[1].customer}}.
+Cash covers {{rate.share|percent}} of them. With 15% growth they would be {{rate.next|compact}}.
+
+{{table owed columns=customer,amount total=amount limit=2}}
+
 ## Detail
 
 - Against cash, billings {{billed.amount|from paid.amount}}; the last payment came on {{paid.latest}}.
@@ -87,18 +90,20 @@ MORE = """
 """
 
 
-def answer_in(folder, *, whole=False, notices=()):
+def answer_in(folder):
     books = source(INVOICES, PAYMENTS, UNUSED, views=[DOLLARS], pushdown=False)
-    engine = make_engine(folder, books, time_zone="Asia/Tokyo")
+    rates = source(RATES, name="fx")
+    rates.connector.kind = Kind.RATES
+    engine = make_engine(folder, books, rates, time_zone="Asia/Tokyo")
     engine.query("private", "SELECT * FROM s.salaries")
-    for name, sql in (QUERIES | MORE_QUERIES if whole else QUERIES).items():
+    for name, sql in QUERIES.items():
         parameters = {"growth": Decimal("1.15")} if "$growth" in sql else {}
         engine.query(name, sql, purpose=f"For {name}", parameters=parameters)
     tie = Check("Billings agree to the invoices", True, engine.result("tie").id)
     checks = [tie, Check("Cash equals billings", False, engine.result("gap").id, tolerance=Decimal("0.5"))]
-    checks += [replace(tie, name="Billings agree to the register", independent=True)] * whole
+    checks += [replace(tie, name="Billings agree to the register", independent=True)]
     question = "What was billed, and what would 15% growth give?"
-    answer = compose(ANSWER + MORE * whole, engine, question=question, checks=checks, notices=notices)
+    answer = compose(ANSWER, engine, question=question, checks=checks)
     return answer, engine
 
 
@@ -109,4 +114,5 @@ def export(answer, engine, target):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        export(*answer_in(Path(scratch), whole=True), Path(sys.argv[1]))
+        Path(sys.argv[1]).parent.mkdir(exist_ok=True)
+        export(*answer_in(Path(scratch)), Path(sys.argv[1]))

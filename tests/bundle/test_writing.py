@@ -42,7 +42,7 @@ def bundle_of(engine, text, folder, **options):
 
 
 def test_a_bundle_holds_all_that_lies_beneath_the_answer_and_nothing_else(tmp_path):
-    answer, engine = answer_in(tmp_path, whole=True)
+    answer, engine = answer_in(tmp_path)
 
     files = read(export(answer, engine, tmp_path / "a.zip"))
 
@@ -57,16 +57,18 @@ def test_a_bundle_holds_all_that_lies_beneath_the_answer_and_nothing_else(tmp_pa
     assert "$growth = 1.15" in one(files, "-rate.sql")
     assert "WHERE currency = 'USD'" in files["definitions/001-s.dollars.sql"]
     assert (
-        "DOES NOT HOLD: Cash equals billings\n    expected 4900.50 USD, found 4700.00" in files["README.txt"]
+        "DOES NOT HOLD: Cash equals billings\n    expected 3725.00 USD, found 4700.00" in files["README.txt"]
     )
     assert [(row["table"], row["pages"], row["rows"]) for row in rows(files["fetches.csv"])] == [
         ("invoices", "1", "6"),
         ("payments", "1", "3"),
+        ("exchange_rates", "1", "1"),
     ]
     assert [list(row.values())[2:] for row in rows(files["control_totals.csv"])] == [
         ["invoices", "amount", "JPY", "1", "50000.00"],
         ["invoices", "amount", "USD", "4", "4949.75"],
         ["payments", "amount", "USD", "3", "4700.00"],
+        ["exchange_rates", "rate", "", "1", "0.0065"],
     ]
     assert rows(files["figures.csv"])[0]["value"] == "4900.50"
     assert not re.search(f"salaries|private|{tmp_path}", "".join([*files, *files.values()]))

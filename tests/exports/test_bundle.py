@@ -1,8 +1,6 @@
-"""A workspace's key, the bundle's page, and the two commands."""
+"""A workspace's key, the bundle's page, and its download."""
 
 import io
-import re
-import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -14,13 +12,17 @@ from django.urls import reverse
 from agent.bundle.seal import fingerprint
 from agent.bundle.verify import verify
 from agent.errors import Refused
+from agent.repeat.assumptions import assumptions_of
+from agent.repeat.event import Change
 from apps.accounts.models import SigningKey
 from apps.accounts.services import create_workspace
+from apps.exports.formats import BUNDLE
 from apps.exports.signing import fingerprint_of, key_of
+from apps.runs import services
+from apps.runs.advance import advance
+from apps.runs.repeats import as_earlier
 from tests.apps.pages import helpers
-from tests.apps.site.books import ANSWER, QUERY, add_books
-from tests.bundle.forging import Forgery
-from tests.servers.messages import MessagesServer
+from tests.servers.messages import call
 
 
 @pytest.mark.django_db(transaction=True)
@@ -67,28 +69,27 @@ def test_the_page_shows_the_fingerprint_of_the_bundle_that_it_offers(client, mem
         assert not any(str(tmp_path).encode() in zip.read(name) for name in zip.namelist())
 
 
-def test_an_auditor_verifies_an_export_with_no_data_folder(tieout):
-    add_books(tieout)
-    with MessagesServer([QUERY, ANSWER]) as model:
-        run = tieout.json("ask", "What were sales?", **model.environment)["run"]
-    shutil.rmtree(tieout.folder / "books")
-    signer = re.search(r"Signer: (\w+)", tieout("export", run, "--to", "a.zip").stdout)[1]
-    shutil.rmtree(tieout.home)
-    # The working folder may be an unpacked bundle, so no code is taken from it.
-    (tieout.folder / "json.py").write_text("raise SystemExit(7)")
+def test_an_answer_that_was_run_again_or_with_another_assumption_verifies(member, tmp_path):
+    helpers.add_books(member.workspace, tmp_path, sales=helpers.SALES)
+    script = [
+        call(
+            "query",
+            name="grown",
+            sql="SELECT region, sum(amount) * 1.15 AS amount FROM books.sales GROUP BY 1",
+        ),
+        call("answer", text="With 15% growth:\n\n{{table grown total=amount}}"),
+    ]
+    first = helpers.ask(member, script, question="What would 15% growth give?")
+    [growth] = assumptions_of(as_earlier(first))
+    twenty = Change(growth.index, "20", {place.key: place.proposed for place in growth.places})
+    (tmp_path / "sales.csv").write_text(helpers.SALES + "Elm,south,24.75,USD\n")
 
-    shown = tieout("verify", "a.zip", DATABASE_URL="nonsense").stdout
+    # 1,075.25 grown by a fifth, and 1,100.00 by 15%.
+    for changes, total in ([twenty], "$1,290.30"), ([], "$1,265.00"):
+        run = services.repeat(member, first, click=total, changes=changes, queue=False)
+        advance(run.id, seconds=600)
+        BUNDLE.write(run, services.answer_of(run), tmp_path / "a.zip")
 
-    assert "only that the bundle is consistent" in shown
-    assert "1 figure, 0 checks and 1 result, from 3 records in 1 fetch" in shown
-    assert not tieout.home.exists()
-
-    forgery = Forgery(tieout.folder / "a.zip", tieout.folder)
-    forgery.reword("30.30", "90.30")
-    forgery.restate().sign().pack(("\x1b[2J\na.zip is verified.", b""))
-    refused = tieout("verify", "forged.zip", "--signer", signer, status=1)
-
-    assert refused.stdout == ""
-    assert "f1 (total[1].amount) is stated as 90.30 USD, and recomputes as 30.30 USD" in refused.stderr
-    assert f"and not {signer}" in refused.stderr
-    assert r"- \x1b[2J\na.zip is verified. has a name" in refused.stderr
+        assert verify(tmp_path / "a.zip").faults == []
+        with zipfile.ZipFile(tmp_path / "a.zip") as zip:
+            assert total in zip.read("answer.txt").decode()

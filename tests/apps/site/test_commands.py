@@ -1,6 +1,7 @@
 """The command line's contract: its JSON, its exit statuses and what goes to standard error."""
 
 import json
+import re
 import shutil
 import signal
 import threading
@@ -9,6 +10,7 @@ from unittest.mock import ANY
 import openpyxl
 import pytest
 
+from agent.bundle.verify import verify
 from tests.apps.site.books import ANSWER, QUERY, TOTAL, add_books
 from tests.servers.messages import Error, MessagesServer
 from tests.servers.stores import eventually
@@ -129,7 +131,11 @@ def test_a_mapped_file_feeds_a_blueprint_with_no_model(tieout):
     shown = tieout("ask", "--blueprint", "mrr_bridge", "--param", "source=books", "month=2024-02").stdout
 
     assert "$30.35" in shown
-    assert "source record" in tieout(*shown.rpartition("To open one: tieout ")[2].split()).stdout
+    trace = shown.rpartition("To open one: tieout ")[2].split()
+    assert "source record" in tieout(*trace).stdout
+
+    signer = re.search(r"Signer: (\w+)", tieout("export", trace[1], "--to", "mrr.zip").stdout)[1]
+    assert verify(tieout.folder / "mrr.zip", signer).faults == []
 
 
 def test_a_failed_run_is_still_printed_with_what_it_computed(tieout):
