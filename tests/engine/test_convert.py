@@ -320,7 +320,15 @@ def test_a_transfer_with_no_rate_is_never_taken_at_one(tmp_path, line, why):
         engine.query("r", "SELECT sum(convert(amount, 'USD', rate := fx)) FROM s.t")
 
 
-def test_blanks(tmp_path):
+def test_a_rate_that_was_joined_by_hand_is_not_vouched_for(own):
+    joined = "FROM s.sales JOIN fx.exchange_rates ON to_currency = currency WHERE currency = 'GBP'"
+    result = own.query("r", f"SELECT amount, convert(amount, 'EUR', rate := rate) AS upside_down {joined}")
+
+    assert [len(column.warnings) for column in result.columns] == [0, 1]
+    assert [*result.concerns.values()] == [Concern.CURRENCY]
+
+
+def test_blank_amounts_dates_and_currencies(tmp_path):
     engine = booked(tmp_path, "2024-03-28 - AED -", "- 5 USD -", "- 7 EUR -", "2024-03-28 9 - -")
     engine.sources["fx"] = rate_source(DAILY, "2024-03-28 EUR USD 1.1")
 
@@ -351,6 +359,7 @@ def test_a_typed_rate_stays_a_typed_number(own):
     sql = f"WITH mine AS ({typed}) SELECT convert(amount, 'USD', day, rates := 'mine') FROM s.odd LIMIT 1"
     assert values(own, sql, "two") == [(1000,)]
 
+    assert own.result("one").warnings == ()
     assert own.result("one").columns[0].constants == (Decimal("1.25"),)
     assert own.result("two").columns[0].constants == (10,)
 

@@ -34,6 +34,7 @@ def test_connectors_and_inspect_describe_what_can_be_read(new_tieout):
     report = new_tieout.json("inspect", "Q1 Sales.csv")
 
     assert connectors["folder"] == {"kind": "drive", "tables": ["files"]}
+    assert connectors["ecb"] == {"kind": "rates", "tables": ["exchange_rates"]}
     assert connectors["stripe"]["kind"] == "billing"
     assert "invoices" in connectors["stripe"]["tables"]
     columns = [

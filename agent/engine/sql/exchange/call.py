@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from agent.engine.records import Precision
+from agent.engine.records import Concern, Precision
 from agent.engine.sql import choices, types
 from agent.engine.sql.arithmetic import calculate, number
 from agent.engine.sql.dialect import unsupported, written
@@ -14,6 +14,7 @@ from agent.engine.sql.exchange import arguments
 from agent.engine.sql.exchange.arguments import Arguments
 from agent.engine.sql.exchange.lookup import CARRIED_DAYS, RateLookup, RateTable, plain, quoted, tidy_code
 from agent.engine.sql.expressions import Expr, Field, Traits, any_of, condition, literal, quote
+from agent.engine.sql.guard import Guard
 from agent.engine.sql.rows import union
 from agent.errors import Refused
 from connectors.core.standard import EXCHANGE_RATES
@@ -107,7 +108,22 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
         dated=dated,
         rates=rates,
     )
-    return scalars.rows.define(conversion, written(node)).ref()
+    field = scalars.rows.define(conversion, written(node))
+    if given.rate and _is_borrowed(given.rate, amount):
+        message = (
+            f"The rate {given.rate_written[:80]} is not from the amount's own record, so nothing checks that it "
+            f"leads from the amount's currency to {target}. For a table of rates, write "
+            f"convert(amount, '{target}', date, rates := 'source.table')."
+        )
+        scalars.rows.stage.guards.append(Guard("SELECT 1", (), message, Concern.CURRENCY, about=field))
+    return field.ref()
+
+
+def _is_borrowed(rate: Expr, amount: Expr) -> bool:
+    """Whether a join or a subquery supplied the rate. A typed one has to be shown as an assumption anyway."""
+    ids, own = ({id for grain in value.traits.grains for id in grain} for value in (rate, amount))
+    typed = not ids and (rate.traits.constants or not rate.traits.from_evidence)
+    return not (typed or ids & own)
 
 
 def _code(stated: Expr | None, known: Expr | None) -> Expr:
