@@ -1,6 +1,6 @@
 """Compiles `convert` to one exact formula, and to the reason why a row cannot be converted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from agent.engine.sql.dialect import unsupported, written
 from agent.engine.sql.exchange import arguments
 from agent.engine.sql.exchange.arguments import Arguments
 from agent.engine.sql.exchange.lookup import CARRIED_DAYS, RateLookup, RateTable, plain, quoted, tidy_code
-from agent.engine.sql.expressions import Expr, Field, Traits, any_of, condition, literal, quote
+from agent.engine.sql.expressions import Expr, Traits, any_of, condition, is_present, literal, quote
 from agent.engine.sql.guard import Guard
 from agent.engine.sql.rows import union
 from agent.errors import Refused
@@ -58,7 +58,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
     code = _code(stated, known)
     faults = [_disagreement(stated, known)] if stated and known else []
 
-    lookup, reads = None, [amount, code, *([known] if known else [])]
+    reads = [amount, code, *([known] if known else [])]
     rates, words, dated = given.rate_written, literal(None), literal(None)
     if given.rate:
         rate = plain(number(given.rate, "The rate of convert"))
@@ -77,7 +77,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
         rows, table = scalars.rows, _table(scalars, given)
         keys = rows.define(code, "currency"), rows.define(given.day, "date")
         lookup = rows.stage = RateLookup(rows.stage, *keys, target, table)
-        value, rate = _at_rates(amount, lookup)
+        value, rate = _at_rates(amount, lookup.found), lookup.found["times"]
         rates, words, dated = table.title, lookup.found["quote"], lookup.found["date"]
         reads += [*lookup.found.values(), lookup.day.ref()]
         faults += _table_faults(code, lookup)
@@ -90,7 +90,7 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
         chosen.traits.precision,
         currency=replace(literal(target), label=TARGET),
         caveat=amount.traits.caveat,
-        grains=tuple(_grain(grain, lookup) for grain in amount.traits.grains),
+        grains=amount.traits.grains,
         from_evidence=amount.traits.from_evidence or rate.traits.from_evidence,
         constants=amount.traits.constants | rate.traits.constants,
     )
@@ -111,8 +111,8 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
     field = scalars.rows.define(conversion, written(node))
     if given.rate and _is_borrowed(given.rate, amount):
         message = (
-            f"The rate {given.rate_written[:80]} is not from the amount's own record, so nothing checks that it "
-            f"leads from the amount's currency to {target}. For a table of rates, write "
+            f"The rate {given.rate_written[:80]} is not from the amount's own record, so nothing checks "
+            f"that it leads from the amount's currency to {target}. For a table of rates, write "
             f"convert(amount, '{target}', date, rates := 'source.table')."
         )
         scalars.rows.stage.guards.append(Guard("SELECT 1", (), message, Concern.CURRENCY, about=field))
@@ -136,11 +136,6 @@ def _code(stated: Expr | None, known: Expr | None) -> Expr:
     return Expr("code", f"coalesce({sql}, '')", Traits(types.TEXT), tuple(codes))
 
 
-def _grain(ids: tuple[Field, ...], lookup: RateLookup | None) -> tuple[Field, ...]:
-    """Ids that tell the rows apart still do after the lookup. Saying so spares a search for repeats."""
-    return (*ids, *lookup.right.ids) if lookup and set(lookup.left.ids) <= set(ids) else ids
-
-
 def _table(scalars: "Scalars", given: Arguments) -> RateTable:
     compiler = scalars.compiler
     source, _, name = (given.rates or "").rpartition(".")
@@ -153,21 +148,29 @@ def _table(scalars: "Scalars", given: Arguments) -> RateTable:
     return RateTable.of(f"{source}.{name}", compiler.table(source, name))
 
 
-def _at_rates(amount: Expr, lookup: RateLookup) -> tuple[Expr, Expr]:
-    """The amount at the rates that were found, and an expression with the traits of those rates."""
-    found, target = lookup.found, lookup.target
+def _at_rates(amount: Expr, found: Mapping[str, Expr]) -> Expr:
+    """Its SQL is one quotient for every row. Its arguments are the steps that a row takes, for its trace."""
 
-    def product(*labels: tuple[str, str]) -> Expr:
-        legs = [replace(plain(found[name]), label=label) for name, label in labels]
-        both = calculate("*", *(Expr("coalesce", f"coalesce({x.sql}, 1)", x.traits, (x,)) for x in legs))
+    def product(*names: str) -> Expr:
+        both = calculate("*", *(choices.coalesce([found[name], literal(1)]) for name in names))
         # As one operand, it spares the slow exact division a step.
         return replace(both, op="rates") if both.traits.precision is Precision.EXACT else both
 
-    times = product(("first_times", "× rate to the common currency"), ("times", f"× rate to {target}"))
-    over = product(("first_over", "÷ rate from the common currency"), ("over", f"÷ rate from {target}"))
+    def step(before: Expr, label: str, *names: str) -> list[tuple[Expr, Expr]]:
+        rates = [replace(found[name], label=label) for name in names]
+        return [(is_present(rate), calculate(op, before, rate)) for op, rate in zip("*/", rates, strict=True)]
+
+    times, over = product("first_times", "times"), product("first_over", "over")
     value = calculate("/", calculate("*", amount, times), over)
-    cited = (replace(found["quote"], label="quoted as"), replace(found["date"], label="date of the rate"))
-    return Expr("convert", value.sql, value.traits, (value, *cited)), found["times"]
+    halfway = choices.case(step(amount, "first rate", "first_times", "first_over"), amount)
+    multiplied, (_, divided) = step(halfway, "rate", "times", "over")
+    shown = {
+        "steps": choices.case([multiplied], divided),
+        "quotation": found["quote"],
+        "its date": found["date"],
+    }
+    args = tuple(replace(part, label=label) for label, part in shown.items())
+    return Expr("exchange", value.sql, value.traits, args, label="{}, at {} on {}".format(*shown))
 
 
 def _disagreement(stated: Expr, known: Expr) -> _Fault:

@@ -6,7 +6,7 @@ takes the latest of its currency, so the join never repeats it, and costs a sort
 
 from dataclasses import dataclass
 
-from agent.engine.sql import functions, types
+from agent.engine.sql import choices, functions, types
 from agent.engine.sql.arithmetic import number
 from agent.engine.sql.calls import Call, Key, Over
 from agent.engine.sql.expressions import (
@@ -119,6 +119,7 @@ def _ways(rates: Relation, target: str) -> Relation:
     ranks = (first["rank"], last["rank"])
     changes = {
         "start": first["start"],
+        "date": choices.extreme("least", [first["date"], last["date"]]),  # the same, but traced to both
         "quote": Expr("quote", quotes, Traits(types.TEXT), both),
         "rank": Expr("rank", f"(2 + 2 * {ranks[0].sql} + {ranks[1].sql})", Traits(types.WHOLE), ranks),
     }
