@@ -19,6 +19,7 @@ MAX_CITED_ROWS = 250_000
 
 # What rests on a quotient may be off in its last places, so its sign and equality are judged here.
 _COMPARED_PLACES = 6
+_SCALE_OF = {Unit.POINTS: Unit.PERCENT, Unit.RATIO_POINTS: Unit.RATIO}
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Citations:
         """The columns that the reader sees something of."""
         self.figures: list[Figure] = []
         self._rows: dict[str, list[Row]] = {}
+        self._currencies: dict[tuple[str, str], str | None] = {}
 
     def result(self, name: str) -> Result:
         result = self.engine.result(name)
@@ -78,6 +80,13 @@ class Citations:
         if result.id not in self._rows:
             self._rows[result.id] = self.engine.rows(result)
         return self._rows[result.id]
+
+    def only_currency(self, result: Result, column: ResultColumn) -> str | None:
+        if (key := (result.id, column.name)) not in self._currencies:
+            cells = (row[column.name] for row in self.rows(result))
+            codes = {cell.currency for cell in cells if cell.value or cell.currency}
+            self._currencies[key] = codes.pop() if len(codes) == 1 else None
+        return self._currencies[key]
 
     def column(self, result: Result, name: str) -> ResultColumn:
         if not (column := result.column(name)):
@@ -117,7 +126,7 @@ class Citations:
             id=f"f{len(self.figures) + 1}",
             value=Decimal(value) if isinstance(value, int | Decimal) else None,
             display=text,
-            unit=place.column.unit,
+            unit=_SCALE_OF.get(place.column.unit, place.column.unit),
             currency=place.cell.currency,
             result=place.result.name,
             result_id=place.result.id,
@@ -144,7 +153,7 @@ class Citations:
         values = [row[column.name].value for row in self.rows(result)[:1000]]
         if "year" in column.name.lower() and all(value in range(1900, 2100) for value in values):
             return False
-        return len(values) < 2 or values != list(range(1, len(values) + 1))
+        return len(values) < 2 or values not in ([*range(len(values))], [*range(1, len(values) + 1)])
 
     def derive(self, parents: Sequence[Result], suffix: str, sql: str, purpose: str) -> Result:
         """Compute a total or a difference as a result of its own, so that it can be opened too."""

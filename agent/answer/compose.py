@@ -15,6 +15,7 @@ from agent.answer.markup import DraftLine, DraftProse, DraftTable, Slot, literal
 from agent.answer.references import Call, ChartCall, Reference, TableCall
 from agent.answer.typed import TypedNumbers
 from agent.engine.engine import Engine
+from agent.engine.records import BY_MODEL, BY_PERSON
 from agent.errors import Refused
 
 __all__ = ["compose", "literal"]
@@ -100,10 +101,17 @@ def _calls(sources: Sequence[str], citations: Citations, problems: list[str]) ->
 
 
 def _bearing(checks: Sequence[Check], citations: Citations) -> list[Check]:
-    """A check that failed is always shown. One that held vouches only for the method that it belongs to."""
+    """A check that failed is always shown. One that held vouches only for what it was made from."""
     engine = citations.engine
-    makers = {result.made_by for result in engine.with_inputs(citations.results.values())}
-    return [one for one in checks if not one.passed or engine.results.get(one.result_id).made_by in makers]
+    beneath = engine.with_inputs(citations.results.values())
+
+    def bears(check: Check) -> bool:
+        result = engine.results.get(check.result_id)
+        if result.made_by not in (BY_MODEL, BY_PERSON):
+            return any(one.made_by == result.made_by for one in beneath)
+        return not {one.id for one in beneath}.isdisjoint(one.id for one in engine.with_inputs([result]))
+
+    return [check for check in checks if not check.passed or bears(check)]
 
 
 def _positions(calls: Mapping[str, Call]) -> Iterator[int]:
@@ -167,8 +175,12 @@ class _Writer:
         ranked = len(body) > 1 and all(list(row[0]) == [Span(str(n))] for n, row in enumerate(body, 1))
         rows = [
             tuple(
-                self.lines.write(cell, numbering=len(str(number)) if ranked and cell is row[0] else 0)
-                for cell in row
+                self.lines.write(
+                    cell,
+                    numbering=len(str(number)) if ranked and cell is row[0] else 0,
+                    about=" ".join(piece.text for piece in (*title, *row[0]) if isinstance(piece, Span)),
+                )
+                for title, cell in zip(titles, row, strict=True)
             )
             for number, row in enumerate(body, 1)
         ]

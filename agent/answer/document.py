@@ -22,6 +22,7 @@ class Figure:
     """The cell's own value, unrounded and signed, whatever the display makes of it."""
     display: str
     unit: Unit
+    """How to read `value`. That a rate is a difference, in points, shows only in `display`."""
     currency: str | None
     result: str
     result_id: str

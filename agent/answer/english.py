@@ -23,8 +23,8 @@ _QUALIFIER = (
     r"(?:(?:new|more|fewer|other|large|small|big|open|active|unpaid|overdue|paying|lost|such|\w+ed) )"
 )
 COUNTED = rf" {_QUALIFIER}{{0,2}}(?:{RECORD}s|people|entries|companies)\b"
-RISING = r"rose|risen|rises?|rising|grew|grown|grows?|growing|increas(?:e[ds]?|ing)|climb(?:ed|s)?|jump(?:ed|s)?|surged|gained|expanded"  # noqa: E501
-FALLING = r"fell|fallen|falls?|falling|drop(?:ped|s)?|declin(?:e[ds]?|ing)|decreas(?:e[ds]?|ing)|shr[aiu]nks?|slipped|dipped|contracted|plunged"  # noqa: E501
+RISING = r"rose|risen|rises?|rising|grew|grown|grows?|growing|increas(?:e[ds]?|ing)|climb(?:ed|s)?|jump(?:ed|s)?|surged|soared|leapt|gained|expanded"  # noqa: E501
+FALLING = r"fell|fallen|falls?|falling|drop(?:ped|s)?|declin(?:e[ds]?|ing)|decreas(?:e[ds]?|ing)|shr[aiu]nks?|slipped|slid|dipped|contracted|plunged|tumbled|sank|eased"  # noqa: E501
 ROUGHLY = (
     r"(?:(?:about|around|roughly|nearly|almost|approximately|just|only|some|exactly|another|a further) )?"
 )
@@ -47,7 +47,7 @@ _PHRASES = (
     rf"(?:{_DAY}{_UNTIL})?{_DAY}(?: of)?[ -]{MONTH}(?:\.?,? {YEAR}(?!{COUNTED})|-{YEAR}|-\d\d)?",
     rf"{MONTH}\.? {_DAY}(?:{_UNTIL}{_DAY})?(?:,? {YEAR})?(?!{COUNTED})",
     rf"(?:on|the) {MONTH}\.? {_DAY}",
-    rf"{MONTH}(?:\.? {YEAR}|-{YEAR}|(?:-| ?['’])\d\d)",
+    rf"{MONTH}(?:\.? {YEAR}(?!{COUNTED})|-{YEAR}|(?:-| ?['’])\d\d)",
     rf"{_CLOCK}|(?:1[0-2]|[1-9]) ?[ap]m",
     # Periods
     rf"(?:FY|CY)[ -]?['’]?(?:{YEAR}|\d\d)(?:[-–/](?:{YEAR}|\d\d))?(?:-?(?:Q[1-4]|H[12]))?",
@@ -66,15 +66,22 @@ _PHRASES = (
     r"(?:count|bill|charg|book|post|record|enter|invoic|appear|list|includ|add|import)\w*(?: \w+){0,2} twice",
     r"paid twice|twice (?:a (?:day|week|month|year)|monthly|yearly)",
     r"non-?zero|zero[ -](?:rated|based|decimal|valued?|amount|balances?|dollar|priced?|budget|sum)",
-    r"(?:not|never|as|than|above|below|from|by|near) zero|floor(?:ed)? at zero",
+    r"(?:not|never|as|than|above|below|from|by|near|of|at|around) zero",
+    r"(?:nets?|sums?|adds? up|totals?|rounds?|go(?:es)?|falls?|drops?|set|equal|close|due) to zero",
+    r"(?:counts?|counted|treated|shown|read|taken) as \W?0(?![.,]\d)|(?:floor(?:ed)?|start(?:s|ing)) at 0",
+    # The whole, and a ratio's par, as something to measure against
+    r"(?:above|below|over|under|than|exceed(?:s|ed|ing)?|capp?(?:ed|s)? at|(?:sums?|adds?|up|totals?) to) 100 ?%",
+    r"(?:above|below) (?:1(?:\.0)?x?(?=[.,;)]? |\.?$)|0%)|1(?= [-−–+] \(?[a-z])|(?<=[a-z)] [-−–+] )1(?=[.,;)]|$)",
+    r"two or more|at least two|(?:the|these|those|other|next|last|first|latter) two(?! (?:hundred|thousand|million))",
     r"with \W?(?:zero|0)|\W0 (?:plan|line|invoice|row|subscription|trial)s",
     r"(?:no|any|each|every|the|more than|at least) one|one-(?:off|time)|one[ -](?:to|for|by)[ -]one",
     rf"one (?:{RECORD}|entry) (?:per|for each|each|at a time|a {PERIOD}|to another|from another)",
-    r"(?:these|those|the|the other) two(?= (?:are|were|do|did|agree|differ|match|can|cannot|should|together)\b|[.,;:]|$)",  # noqa: E501
     r"(?:two|three|four|five) (?:\w+ )?(?:things|reasons|ways|caveats|sources|files|systems|tables|sides"
     r"|methods|steps|questions|factors|drivers|explanations|parts|views|measures|definitions|figures|totals"
-    r"|columns|checks|possibilities|options|notes|effects|causes|dates|sheets|assumptions|cautions|limits)",
-    r"(?:two|three|four) points (?:to|stand|need|matter|are)",
+    r"|columns|checks|possibilities|options|notes|effects|causes|dates|sheets|assumptions|cautions|limits"
+    r"|findings|observations|issues|problems|gaps|risks|readings|interpretations|scenarios|tests|conditions"
+    r"|rules|queries|exports|reports|lists|numbers|amounts|rates|forces|movements|components|approaches)",
+    r"(?:two|three|four) points (?:to|stand|need|matter|are|worth|for|of caution|deserve)",
     r"(?:\d\d?|two|three|four|six|eleven|twelve) (?:decimals|decimal places)",
 )
 _ORDINARY = [re.compile(rf"(?<![^\W_])(?:{phrase})(?![^\W_])", re.IGNORECASE) for phrase in _PHRASES]
@@ -93,6 +100,9 @@ class Setting:
     def __init__(self, text: str, numeral: Numeral) -> None:
         self.before = text[max(0, numeral.start - self._REACH) : numeral.start]
         self.after = text[numeral.end : numeral.end + self._REACH]
+        self.opening = re.split(r"[.!?] ", text[: numeral.start])[-1]
+        """Its sentence, up to it."""
+        self.sentence = self.opening + re.split(r"(?<=[.!?]) ", text[numeral.start :])[0]
 
     def follows(self, pattern: str) -> bool:
         return bool(re.search(f"(?:{pattern})$", self.before, re.IGNORECASE))

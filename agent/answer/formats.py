@@ -16,6 +16,7 @@ NOT_AVAILABLE = "n/a"
 SETTLED_PLACES = 12
 
 _MOST_PLACES_AS_STORED = 6
+_AFTER = {Unit.PERCENT: "%", Unit.POINTS: " points"}
 _SCALES = ((12, "T"), (9, "B"), (6, "M"), (3, "K"))
 
 
@@ -48,7 +49,7 @@ def display(
 
 def compact(cell: Cell, unit: Unit, *, places: int | None = None, accounting: bool = False) -> str:
     """A large number to three digits, as in $1.24M."""
-    if isinstance(cell.value, int | Decimal) and unit not in (Unit.LABEL, Unit.PERCENT):
+    if isinstance(cell.value, int | Decimal) and unit not in (Unit.LABEL, *_AFTER):
         size = abs(Fraction(cell.value))
         for power, letter in _SCALES:
             scaled = size / 10**power
@@ -77,7 +78,7 @@ def shown_places(cell: Cell, unit: Unit, places: int | None = None) -> int:
 def usual_places(cell: Cell, unit: Unit) -> int:
     if unit is Unit.MONEY:
         return minor_digits(cell.currency)
-    if unit is Unit.PERCENT:
+    if unit in _AFTER:
         return 1
     number = Decimal(cell.value) if isinstance(cell.value, int | Decimal) else Decimal(0)
     if unit in (Unit.COUNT, Unit.LABEL) and not _needed_places(number):
@@ -115,7 +116,7 @@ def rounded(number: Decimal | Fraction, places: int) -> Decimal:
 
 
 def _dress(digits: str, negative: bool, currency: str | None, unit: Unit, accounting: bool) -> str:
-    text = {Unit.MONEY: symbol(currency) + digits, Unit.PERCENT: f"{digits}%"}.get(unit, digits)
+    text = symbol(currency) + digits if unit is Unit.MONEY else digits + _AFTER.get(unit, "")
     if not negative:
         return text
     return f"({text})" if accounting else MINUS + text

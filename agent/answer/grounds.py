@@ -12,7 +12,7 @@ from sqlglot import exp
 from agent.answer import numerals
 from agent.answer.citations import Citations
 from agent.engine.records import BY_MODEL, BY_PERSON, Result, ResultColumn
-from connectors.core.tables import Type
+from connectors.core.tables import Column, Type
 
 # Where a number chooses rows rather than making a value.
 _CHOOSING = (exp.Predicate, exp.Limit, exp.Fetch, exp.Interval, exp.Values, exp.WindowSpec, exp.Ntile)
@@ -52,12 +52,25 @@ class Grounds:
         """How many rows a "top" may have."""
         return self.edges | self._positions
 
+    @cached_property
+    def sizes(self) -> set[int]:
+        """How many rows a cited result has, and how many values each of its labels takes."""
+        counts = (len(labels.split("\n")) for labels in self._labels.values())
+        return {*counts, *(result.row_count for result in self._cited)}
+
     def mentions(self, word: str) -> bool:
         """Whether a year or an id occurs in the question, the SQL or the cited rows."""
         pattern = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
         if word.isdigit():
             pattern = re.compile(rf"(?<!\d){word}(?!\d)")
         return any(pattern.search(text) for text in [self._written, *self._labels.values()])
+
+    def labels(self, noun: str, code: str) -> bool:
+        """Whether a cited result has that code in a column of that name, as in "country 391"."""
+        return any(
+            noun.lower() in column.name.lower() and column.from_evidence and code in labels.split("\n")
+            for (_, column), labels in self._columns()
+        )
 
     def names(self, words: str, whole: bool = False) -> bool:
         """Whether the words are a source's own, in a cited row or in the name that the SQL looked for."""
@@ -69,13 +82,9 @@ class Grounds:
             if column.type is Type.TEXT
         )
 
-    def is_source_column(self, name: str) -> bool:
-        return any(
-            column.name == name
-            for result in self._beneath(self._cited)
-            for table in result.recipe.tables.values()
-            for column in table.columns
-        )
+    def source_column(self, name: str) -> Column | None:
+        tables = (table for result in self._beneath(self._cited) for table in result.recipe.tables.values())
+        return next((column for table in tables for column in table.columns if column.name == name), None)
 
     def may_be_typed(self, result: Result) -> bool:
         """Whether any SQL beneath the result, other than a blueprint's, makes text of its own."""
@@ -104,7 +113,7 @@ class Grounds:
     def _source_texts(self, result: Result, column: ResultColumn) -> Iterator[str]:
         for _, record in self.citations.engine.records_beneath([(result, [column.name])]):
             for name in record.used:
-                yield self.citations.label(record.values[name])
+                yield numerals.plain(self.citations.label(record.values[name]))
 
     def _makes_text(self, result: Result) -> bool:
         if result.made_by not in (BY_MODEL, BY_PERSON):
@@ -153,7 +162,7 @@ class Grounds:
     @cached_property
     def _sought(self) -> str:
         return "\n".join(
-            literal.name
+            numerals.plain(literal.name)
             for result in self._beneath(self._cited)
             for literal in self._tree(result).find_all(exp.Literal)
             if isinstance(literal.parent, exp.EQ | exp.In)
@@ -163,17 +172,18 @@ class Grounds:
 
     @cached_property
     def _written(self) -> str:
-        texts = [self.question, *self.citations.engine.sources]
+        texts = [self.question, *(source for result in self._cited for source in result.sources)]
         for result in self._beneath(self._cited):
             texts += [result.recipe.sql, *(p.text or "" for p in result.recipe.parameters.values())]
-        return "\n".join(texts)
+        return numerals.plain("\n".join(texts))
 
     @cached_property
     def _labels(self) -> dict[tuple[str, str], str]:
         """The values of each column that is not a figure, one to a line."""
         return {
             (result.id, column.name): "\n".join(
-                map(self.citations.label, {row[column.name].value for row in self.citations.rows(result)})
+                numerals.plain(self.citations.label(value))
+                for value in {row[column.name].value for row in self.citations.rows(result)}
             )
             for result in self._cited
             for column in result.columns

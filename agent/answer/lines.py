@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from agent.answer import numerals, phrases, sentences
 from agent.answer.cells import Cells
@@ -35,17 +36,19 @@ class Lines:
 
     @contextmanager
     def noting(self, slot: Slot) -> Iterator[None]:
-        """Keep a refusal and carry on, so that every problem is reported at once."""
+        """Keep refusals and objections and carry on, so that every problem is reported at once."""
         try:
             yield
         except Refused as refusal:
-            self.problems.append(f"{slot}: {refusal}")
+            self.cells.objections.append(str(refusal))
+        self.problems += [f"{slot}: {objection}" for objection in self.cells.objections]
+        self.cells.objections.clear()
 
     def title(self, text: str) -> Line:
         return self.write([Span(printable(text))])
 
-    def write(self, draft: DraftLine, *, numbering: int = 0) -> Line:
-        """`numbering` is the length of a leading "2." that numbers the line."""
+    def write(self, draft: DraftLine, *, numbering: int = 0, about: str = "") -> Line:
+        """`numbering` is the length of a leading "2." that numbers the line. `about` heads a table's cell."""
         typed = ""  # the line as it was typed, with one mark for each reference
         pieces: list[tuple[int | None, Span]] = []
         cited: list[_Cited] = []
@@ -62,7 +65,7 @@ class Lines:
                     cited.append(_Cited(len(typed), piece, place, any(span.figure for span in spans)))
             pieces += [(None, replace(span, style=piece.style)) for span in spans]
             typed += FIGURE if any(span.figure for span in spans) else TEXT
-        asked = self._check(" " * numbering + typed[numbering:], cited) if self.cells.by_model else []
+        asked = self._check(" " * numbering + typed[numbering:], cited, about) if self.cells.by_model else []
         return _joined(part for start, span in pieces for part in _marked(span, start, asked))
 
     def _fill(self, slot: Slot, before: str) -> tuple[list[Span], Place | None]:
@@ -77,9 +80,12 @@ class Lines:
         is_figure = cells.citations.is_figure(place.result, place.column)
         if call.phrase:
             cells.vouch(place.result, place.column)
-        if cells.by_model and is_figure and sentences.directed(before, place, call):
-            # "Fell by −$40" would say it twice.
-            format = replace(format, abs=True)
+        try:
+            if cells.by_model and is_figure and sentences.directed(before, place, call):
+                # "Fell by −$40" would say it twice.
+                format = replace(format, abs=True)
+        except Refused as refusal:
+            cells.objections.append(str(refusal))
         if call.other:
             return phrases.change_from(cells, place, cells.citations.find(call.other), format), place
         if call.phrase == "change":
@@ -88,8 +94,8 @@ class Lines:
             return phrases.variance(cells, place, format), place
         return [cells.show(place, format)], place
 
-    def _check(self, typed: str, cited: list[_Cited]) -> list[Numeral]:
-        verdict = self.cells.typed.judge(typed)
+    def _check(self, typed: str, cited: list[_Cited], about: str) -> list[Numeral]:
+        verdict = self.cells.typed.judge(typed, about)
         for numeral in verdict.refused:
             self.problems.append(
                 f"{numeral.text!r} is typed in {_around(typed, numeral)!r}. Compute it in SQL and cite the "
@@ -109,6 +115,10 @@ class Lines:
                     sentences.misnamed(before, after, each.place, places, self.cells.citations) or ""
                 )
             self.problems += [f"{each.slot}: {problem}" for problem in found if problem]
+        for first, second in pairwise(each for each in cited if each.is_figure):
+            between = typed[first.at + 1 : second.at]
+            if problem := sentences.moved(typed[: first.at], first.place, between, second.place):
+                self.problems.append(f"{second.slot}: {problem}")
         return verdict.asked
 
 

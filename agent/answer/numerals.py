@@ -54,17 +54,26 @@ _PARTS = {
     "tenth": 10,
 }
 
+# Cyrillic and Greek letters that pass for Latin ones.
+_LOOK_ALIKES = str.maketrans(
+    "\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456\u0455\u03bf\u03bd\u0422\u041d\u041e\u0415",
+    "aeopcxyisovTHOE",
+)
+
 SCALE_WORD = "|".join(_SCALES)
 _WORD = "|".join(sorted([*_WORDS, *_SCALES], key=len, reverse=True))
 _PART = "|".join(_PARTS)
 _NUMERAL = re.compile(
     rf"""
-      \b(?P<parts>(?:a|one|two|three|four|five|seven|nine)[ -](?:{_PART})s?)
+      (?<!the\ )\b(?P<parts>(?:a|one|two|three|four|five|seven|nine)[ -](?:{_PART})s?)
         (?=\ (?:of|higher|lower|more|less|larger|smaller|above|below|over|under)\b)
-    | (?<=\bby\ )(?P<part>(?:a|one|two|three|four)[ -](?:{_PART})s?)\b
+    | \b(?P<part>(?<=\bby\ )(?:a|one|two|three|four)[ -](?:{_PART})s?
+        |(?:one|two|three|four|nine)[ -](?!quarter)(?:{_PART})s?(?![ -]party)|three-quarters)\b
     | \b(?P<multiple>twice|thrice|(?:doubl|tripl|trebl|quadrupl|quintupl)(?:e[ds]?|ing)
         |half|halv(?:e[ds]?|ing))\b
-    | \b(?P<vague>(?:tens|(?:{SCALE_WORD})s|a\ couple)(?=\ of\b)|(?:{SCALE_WORD})s|single(?=[ -]digits?))\b
+    | \b(?P<vague>(?:tens|(?:{SCALE_WORD})s|a\ couple)(?=\ of\b)|(?:{SCALE_WORD})s|single(?=[ -]digits?)
+        |orders?\ of\ magnitude|every\ (?:other|second|{_PART})(?=\ (?:invoice|customer|payment|order)\b)
+        |(?-i:[IVXLC]{{2,}})(?=\ ?(?:%|per\ ?cent)))\b
     | (?P<currency>(?:\b(?-i:[A-Z]{{1,2}}))?{CURRENCY_SIGN}\ ?|\b{CURRENCY_CODE}\ ?|\bRs\.?\ ?)?
       (?: (?P<digits>\d+(?:[.,'’]\d+)*|(?<![\w.])\.\d+)
         | \b(?P<words>(?:{_WORD})(?:(?:[ -]|(?<=hundred)\ and\ |(?<=thousand)\ and\ )?(?:{_WORD}))*)
@@ -122,8 +131,8 @@ def _plain(character: str) -> str:
         return str(digit)
     if character in "‐‑‒":
         return "-"
-    usual = unicodedata.normalize("NFKC", character)
-    return usual if len(usual) == 1 and not character.isnumeric() else character
+    usual = "".join(c for c in unicodedata.normalize("NFKD", character) if not unicodedata.combining(c))
+    return usual.translate(_LOOK_ALIKES) if len(usual) == 1 and not character.isnumeric() else character
 
 
 def _numeral(match: re.Match[str]) -> Numeral:
@@ -145,6 +154,8 @@ def _numeral(match: re.Match[str]) -> Numeral:
             kind = "percent"
         elif match["currency"] or match["money"]:
             kind = "money"
+            if value is not None and re.search("¢|cent|pence", match["money"] or "", re.IGNORECASE):
+                value /= 100
         elif not match["times"]:
             kind = "whole" if not scale and (match["words"] or match["digits"].isdigit()) else "decimal"
     return Numeral(match.start(), match.end(), match[0], kind, value)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from agent.answer.cells import Cells, formatted
+from agent.answer.cells import Cells
 from agent.answer.citations import Place
 from agent.answer.document import Span
-from agent.answer.formats import NOT_AVAILABLE, rounded
+from agent.answer.formats import rounded
 from agent.answer.references import Format, ListCall
 from agent.engine.sql.dialect import is_plain_name
 from agent.engine.sql.expressions import identifier
@@ -16,18 +16,20 @@ from connectors.core.tables import Unit
 MAX_LISTED = 50
 
 
-def change(cells: Cells, place: Place, format: Format, *, points: bool = False) -> list[Span]:
-    size = formatted(place, replace(format, abs=True), points=points)
-    if place.number is None:
-        return [cells.figure(place, NOT_AVAILABLE)]
-    if not place.sign:
-        return [cells.figure(place, "did not change")]
-    return [Span("rose by " if place.sign > 0 else "fell by "), cells.figure(place, size)]
+def change(cells: Cells, place: Place, format: Format) -> list[Span]:
+    return _worded(cells, place, format, "rose by " if place.sign > 0 else "fell by ", "did not change")
+
+
+def _worded(cells: Cells, place: Place, format: Format, direction: str, level: str) -> list[Span]:
+    size = replace(format, abs=True)
+    if place.sign:
+        return [Span(direction), cells.figure(place, size)]
+    return [cells.figure(place, size, words="" if place.number is None else level)]
 
 
 def change_from(cells: Cells, now: Place, before: Place, format: Format) -> list[Span]:
     for place in (now, before):
-        cells.vouch(place.result, place.column)
+        cells.vouch_cell(place)
         cells.citations.use(place.result, place.column)
     units = {now.column.unit, before.column.unit} - {Unit.NUMBER}
     if len(units) > 1:
@@ -45,9 +47,9 @@ def change_from(cells: Cells, now: Place, before: Place, format: Format) -> list
     purpose = f"The change from {_name(before)} to {_name(now)}"
     result = cells.citations.derive([now.result, before.result], "change", sql, purpose)
     difference = cells.citations.place(result, 1, result.columns[0])
-    if now.column.unit is Unit.PERCENT:
-        difference = replace(difference, column=replace(difference.column, unit=Unit.PERCENT))
-    return change(cells, difference, format, points=True)
+    if format.percent and difference.column.unit is Unit.NUMBER:
+        difference = replace(difference, column=replace(difference.column, unit=Unit.RATIO_POINTS))
+    return change(cells, difference, format)
 
 
 def variance(cells: Cells, place: Place, format: Format) -> list[Span]:
@@ -55,16 +57,11 @@ def variance(cells: Cells, place: Place, format: Format) -> list[Span]:
         raise Refused(
             f"variance words the gap between budget and actual, and not {place.column.name} itself."
         )
-    size = formatted(place, replace(format, abs=True))
-    if place.number is None:
-        return [cells.figure(place, NOT_AVAILABLE)]
-    if not place.sign:
-        return [cells.figure(place, "on budget")]
     # Favourable is under budget for a cost and over it for income, and the sign does not say which this is.
     words = {1: "over budget by ", -1: "under budget by "}.get(side_of_budget(place)) or (
         "favourable to budget by " if place.sign > 0 else "unfavourable to budget by "
     )
-    return [Span(words), cells.figure(place, size)]
+    return _worded(cells, place, format, words, "on budget")
 
 
 def side_of_budget(place: Place) -> int:

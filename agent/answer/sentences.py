@@ -5,28 +5,32 @@ from collections.abc import Iterator, Sequence
 
 from agent.answer.citations import Citations, Place
 from agent.answer.english import FALLING, FIGURE, RISING, ROUGHLY, TEXT
-from agent.answer.numerals import CURRENCY_CODE, CURRENCY_SIGN, PERCENT, SCALE_WORD
+from agent.answer.numerals import CURRENCY_CODE, CURRENCY_SIGN, PERCENT, SCALE_WORD, plain
 from agent.answer.phrases import side_of_budget
 from agent.answer.references import Reference
 from agent.errors import Refused
 from connectors.core.tables import Type
 
+# What may stand between "fell" and "by": when, or against what. "Driven by" is not part of it.
 _WHEN = (
-    r"(?: (?:\w+ly|again|further|back|overall|\w+[ -]on[ -]\w+"
-    rf"|(?:in|from|since|than) (?:last )?[\w{TEXT}]+(?: \d{{4}})?)){{0,3}}"
+    r"(?: (?:\w+ly|again|further|back|overall|\w+[ -](?:on|over)[ -]\w+)){0,3}"
+    r"(?: (?:in|on|from|since|than|over|during|between|across|against|versus|compared|this|last)"
+    rf"(?: (?!\w+ed by|driven|and \w+ by|but|while|with a|offset|by )[\w{TEXT}-]+){{1,6}})?"
 )
 _DIRECTION = re.compile(
     rf"(?:\b(?:(?P<up>{RISING}|up|higher)|(?P<down>{FALLING}|down|lower)){_WHEN} by(?: a total of)?"
     rf"|\b(?:(?P<rose>rose|grew|increased)|(?P<fell>fell|decreased|shrank))"
     rf"|(?:\b(?:is|are|was|were|went)|,) (?:(?P<is_up>up)|(?P<is_down>down))"
-    rf"|\b(?:(?P<over>over|above)|(?P<under>under|below))[ -]budget by) {ROUGHLY}$",
+    rf"|\b(?:(?P<over>over|above)|(?P<under>under|below))[ -](?:the |its )?budget by"
+    rf"|\b(?:(?P<overspent>overspent|exceeded (?:the |its )?budget)|(?P<underspent>underspent)) by) {ROUGHLY}$",
     re.IGNORECASE,
 )
+_MOVING = re.compile(rf"\b(?:(?P<up>{RISING}|up)|{FALLING}|down){_WHEN},? (?P<end>from|to) $", re.IGNORECASE)
 _GLUED_BEFORE = re.compile(
     rf"(?:\d[.,]?|{FIGURE}[.,]?|(?<![\w{TEXT}])\.|(?<![\w{FIGURE}{TEXT}])[-–]|− ?|{CURRENCY_SIGN} ?)$"
 )
 _GLUED_AFTER = re.compile(
-    rf"[.,]?\d|(?!x\b)[^\W\d]|[ -]?(?:{PERCENT})"
+    rf"[.,]?\d|(?!x\b)[^\W\d]|[ -]?(?:{PERCENT}|points\b(?! to| out))"
     rf"|[ -](?:{SCALE_WORD}|[kmb]|bn|mn|mm)s?\b(?![&-])|{CURRENCY_SIGN}",
     re.IGNORECASE | re.ASCII,
 )
@@ -39,9 +43,9 @@ def directed(before: str, place: Place, reference: Reference) -> bool:
     words = found[0].strip(", ")
     if reference.phrase:
         raise Refused(f"{reference.phrase} writes the direction itself. Remove {words!r}.")
-    if found.lastgroup in ("over", "under"):
+    if found.lastgroup in ("over", "under", "overspent", "underspent"):
         side = side_of_budget(place)
-        if side and side != (1 if found.lastgroup == "over" else -1):
+        if side and side != (1 if found.lastgroup.startswith("over") else -1):
             raise Refused(f"{words!r} does not agree with the row. Let the variance filter word it.")
         return bool(side)
     if place.sign != (1 if found.lastgroup in ("up", "rose", "is_up") else -1):
@@ -51,6 +55,22 @@ def directed(before: str, place: Place, reference: Reference) -> bool:
             "the direction, as in {{name.column|change}}."
         )
     return True
+
+
+def moved(before: str, first: Place, between: str, second: Place) -> str | None:
+    """A "rose from {{a}} to {{b}}" that the two cells do not bear out."""
+    found = _MOVING.search(before[-100:])
+    if not found or first.column.unit is not second.column.unit or min(first.sign, second.sign) < 0:
+        return None
+    onward = found["end"].lower() == "from"
+    if not re.fullmatch(
+        rf"(?: (?:in|at|on)(?: [\w{TEXT}]+){{1,3}})?,? {'to' if onward else 'from'} ", between
+    ):
+        return None
+    start, end = (first.number, second.number) if onward else (second.number, first.number)
+    if start is None or end is None or (end > start if found["up"] else end < start):
+        return None
+    return f"{found[0].strip()!r} does not agree with the two cells. Let the from filter write the direction."
 
 
 def glued(before: str, after: str, place: Place) -> Iterator[str]:
@@ -77,12 +97,16 @@ def misnamed(
     here = [other for other in cited if other.result.id == place.result.id]
     for column in place.result.columns:
         own = place.values[column.name].value
-        if column.type is not Type.TEXT or not isinstance(own, str) or own.casefold() in sentence.casefold():
+        if (
+            column.type is not Type.TEXT
+            or not isinstance(own, str)
+            or plain(own).casefold() in sentence.casefold()
+        ):
             continue
         if any(other.column == column and other.row == place.row for other in here):
             continue
         names = {row[column.name].value for row in rows} - {other.values[column.name].value for other in here}
-        for name in sorted(name for name in names if isinstance(name, str) and _leads(name, before)):
+        for name in sorted(name for name in names if isinstance(name, str) and _leads(plain(name), before)):
             return (
                 f"The sentence names {name!r}, but this cell is in the row of {own!r}. Cite the row that "
                 f"is meant, or cite the name too, as in {{{{{place.result.name}[…].{column.name}}}}}."

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from agent.answer import numerals
@@ -20,12 +22,25 @@ from connectors.core.tables import Unit, Value
 MAX_TABLE_ROWS = 200
 MAX_TABLE_COLUMNS = 20
 
-_CAPITALS = re.compile(r"\b(?:mrr|arr|nrr|grr|dso|fx|id|ytd|vat|usd|eur|gbp|fy\d*|[qh]\d)\b")
+# An amount too small for these gets more to itself, as it would widen every row.
+_MOST_SHARED_PLACES = 4
+_CAPITALS = re.compile(
+    r"\b(?:mrr|arr|arpa|arpu|nrr|grr|dso|dpo|cogs|ebitda|ar|ap|gl|sku|fx|id|[mqy]td|vat|usd|eur|gbp|jpy|fy\d*|[qh]\d)\b"
+)
 _SUMMING_UP = re.compile(r"\b(?:(?:sub)?total|closing|ending|overall)\b|^(?:all|net)$", re.IGNORECASE)
 
 
 def grid(lines: Lines, call: TableCall) -> Grid:
     return _Table(lines, call).grid()
+
+
+def _title(name: str, header: str | None) -> str:
+    """A column's name as words. A file's own heading may show where they part, as InvoiceDate does."""
+    if header and header.isalnum() and header.lower() == name:
+        name = re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower()
+    words = " ".join(printable(name).replace("_", " ").split())
+    words = _CAPITALS.sub(lambda found: found[0].upper(), re.sub(r"\bpct\b", "%", words))
+    return words[:1].upper() + words[1:]
 
 
 class _Table:
@@ -55,6 +70,8 @@ class _Table:
         limit = self._limit(list(groups.values()))
         left_out = sum(len(numbers[limit:]) for numbers in groups.values())
         others = self._others(limit) if left_out and self.totals else {}
+        body = [number for numbers in groups.values() for number in numbers[:limit]]
+        self.columns = [(column, self._one_precision(column, shown, body)) for column, shown in self.columns]
         subtotals = self._subtotals() if self.group and self.totals else {}
 
         rows: list[GridRow] = []
@@ -102,7 +119,9 @@ class _Table:
                     "the overall rate in SQL."
                 )
             if self.cells.by_model and (label := self._own_total(values)):
-                raise Refused(f"The row {label!r} already sums the others, so a total would double it.")
+                self.cells.objections.append(
+                    f"The row {label!r} already sums the others, so a total would double it."
+                )
 
     def _own_total(self, values: Sequence[Fraction]) -> str | None:
         whole = rounded(sum(values, Fraction(0)), 6)
@@ -124,18 +143,29 @@ class _Table:
             limit -= 1
         return limit
 
+    def _one_precision(self, column: ResultColumn, shown: Shown, body: Sequence[int]) -> Shown:
+        """Give every row the decimals that the finest needs. Each currency keeps its own."""
+        if shown.format.compact or not self.citations.is_figure(self.result, column):
+            return shown
+        places = (self.citations.place(self.result, number, column) for number in body)
+        cells = [self.cells.scaled(place, shown.format) for place in places if place.number is not None]
+        needed = {shown_places(cell, unit, shown.format.places) for cell, unit in cells}
+        needed = {each for each in needed if each <= _MOST_SHARED_PLACES}
+        if not needed or len({cell.currency for cell, _ in cells} - {None}) > 1:
+            return shown
+        return replace(shown, format=replace(shown.format, places=max(needed)))
+
     def _heading(self, column: ResultColumn, shown: Shown) -> Line:
         if shown.title is not None:
             return self.lines.title(shown.title)
-        words = " ".join(printable(column.name).replace("_", " ").split())
-        words = _CAPITALS.sub(lambda found: found[0].upper(), words)
-        title = words[:1].upper() + words[1:]
         typed = self.cells.typed
-        if self.cells.by_model and numerals.find(title) and not typed.grounds.is_source_column(column.name):
+        source = typed.grounds.source_column(column.name)
+        title = _title(column.name, source.header if source else None)
+        if self.cells.by_model and numerals.find(numerals.plain(title)) and not source:
             for numeral in typed.judge(title).refused:
                 # A name cannot hold a dash, so days_31_60 stands for a band.
                 if numeral.kind != "whole" or not (typed.is_edge(numeral) or numeral.value in (0, 1)):
-                    raise Refused(
+                    self.cells.objections.append(
                         f"The column name {column.name!r} holds a number, {numeral.text}. Give it a title "
                         f'without one, as in columns={column.name}:"Title".'
                     )
@@ -145,7 +175,10 @@ class _Table:
         cells: list[Line] = [() for _ in range(bool(self.totals) and self._label_at() is None)]
         for column, shown in self.columns:
             place = self.citations.place(self.result, number, column)
-            cells.append((self.cells.show(place, shown.format, accounting=True),))
+            if self.cells.is_assumed(place) and self._beside_findings:
+                cells.append((self.cells.assumption(place, shown.format),))
+            else:
+                cells.append((self.cells.show(place, shown.format, accounting=True),))
         return GridRow(tuple(cells))
 
     def _summary(self, sums: Place, label: str, role: Literal["others", "subtotal", "total"]) -> GridRow:
@@ -157,6 +190,15 @@ class _Table:
             return GridRow(((Span(label),), *cells), role)
         cells[at] = (Span(label),)
         return GridRow(tuple(cells), role)
+
+    @cached_property
+    def _beside_findings(self) -> bool:
+        """Whether a number from the question would stand among figures, and not in place of one."""
+        return any(
+            self.citations.is_figure(self.result, column) and not self.cells.is_assumed(place)
+            for column, _ in self.columns
+            for place in self._places(column)
+        )
 
     def _label_at(self) -> int | None:
         return None if self.columns[0][0] in self.totals else 0

@@ -6,21 +6,40 @@ from decimal import Decimal
 from fractions import Fraction
 
 from agent.answer import numerals
-from agent.answer.english import COUNTED, MONTH, PERIOD, RECORD, STATING, YEAR, Setting, ordinary
+from agent.answer.english import (
+    COUNTED,
+    FALLING,
+    FIGURE,
+    MONTH,
+    PERIOD,
+    RECORD,
+    RISING,
+    STATING,
+    TEXT,
+    YEAR,
+    Setting,
+    ordinary,
+)
 from agent.answer.grounds import Grounds
+from agent.answer.makeup import CALENDAR
 from agent.answer.numerals import CURRENCY_CODE, Numeral
 
-_USUAL_SPANS = {1, 2, 3, 4, 6, 12, 13, 18, 24, 36, 52, 53}
-_CALENDAR = {4, 12, 52, 360, 365}
+_LONGEST_SPAN = 60
+# Where a number of months is the finding itself.
+_MEASURED_IN_TIME = (
+    r"\b(?:runway|payback|pays? back|tenure|lifetime|average|mean|median|typically|takes?|took|last(?:s|ed)?(?= \w+ "
+    rf"{PERIOD})|stay\w*|cover(?:age)?|cash|cycle|streak|consecutive|straight|in a row|running|late|overdue"
+    rf"|(?:{RISING}|{FALLING}) (?:in|for) \w+ {PERIOD})\b|: \w+ {PERIOD}$"
+)
 _LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
 # "2024 sales were {{...}}" has a year, and "2024 invoices were sent" a count.
 _AMOUNTED = r" (?:came to|total?led|rose|fell|grew|(?:were|are)(?! [a-z]+\b))"
 _BOUND = r"(?:threshold|cut-?off|limit|floor|cap|tolerance|minimum|maximum)"
-_SUPPOSING = re.compile(
-    r"\b(?:if|unless|assum\w+|suppos\w+|would|could|were to|ask\w*|you|your|not|no|whether|scenario|given"
-    r"|threshold|cut-?off|target|limit|stated|quoted|reported|expected|premise)\b|n['’]t\b|\?",
-    re.IGNORECASE,
+_SUPPOSING = (
+    r"\b(?:if|unless|assum\w+|suppos\w+|would|could|were to|ask\w*|you|your|whether|scenario|case|given|basis"
+    r"|threshold|cut-?off|target|goal|limit|cap|stated|quoted|premise|question|claim\w*|says?|said)\b"
 )
+_SMALL_WORD = r"two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _IDENTIFIED = (
     rf"{RECORD}|acct\.?|a/c|code|entry|note|memo|page|sheet|cell|column|table|figure|cent(?:re|er)|dept\.?|fund"
     r"|class|plan|tier|level|stage|phase|version|step|section|part|form|schedule|batch|cheque|check|store"
@@ -44,7 +63,8 @@ class TypedNumbers:
         question = numerals.plain(grounds.question)
         self.given = [n for n in self._unusual(question) if not self._is_label(n, Setting(question, n))]
 
-    def judge(self, text: str) -> Verdict:
+    def judge(self, text: str, about: str = "") -> Verdict:
+        """`about` is what heads the row and the column of a table's cell."""
         text = numerals.plain(text)
         verdict = Verdict([], [], [])
         for numeral in self._unusual(text):
@@ -52,18 +72,20 @@ class TypedNumbers:
             if self._is_label(numeral, setting) or _enumerates(text, numeral):
                 continue
             asked = self._is_asked(numeral)
-            if self._is_limit(numeral, setting):
+            if not asked and self._counts_what_is_shown(numeral, setting):
+                continue
+            if self._is_limit(numeral, setting) and (asked or not _bounds_a_finding(numeral, setting)):
                 if asked and numeral.kind != "whole":
                     verdict.asked.append(numeral)
             elif not asked:
                 verdict.refused.append(numeral)
-            elif setting.follows(STATING) and not _SUPPOSING.search(_sentence(text, numeral)):
+            elif not _is_supposed(numeral, setting, about):
                 verdict.stated.append(numeral)
             else:
                 verdict.asked.append(numeral)
         return verdict
 
-    def asked_for(self, constant: Decimal) -> Numeral | None:
+    def asked_for(self, constant: Decimal | Fraction) -> Numeral | None:
         """The number in the question of which a constant in SQL is a form."""
         return next((given for given in self.given if abs(Fraction(constant)) in _equal_forms(given)), None)
 
@@ -89,29 +111,59 @@ class TypedNumbers:
 
     def _is_label(self, numeral: Numeral, setting: Setting) -> bool:
         if numeral.text.lower() == "one":
-            return not setting.precedes(rf" (?:\w+ed )?(?:{RECORD}|in|out of|point)\b")
+            return not _one_counts(setting)
+        if numeral.text.lower() == "zero":
+            # "No account went to zero" and "a price that is zero" state no amount.
+            defining = (
+                r"\b(?:no|none|not|if|when|where|whose|who|that|which|means?|should|must|would|either)\b"
+            )
+            return bool(re.search(defining, setting.opening[-60:], re.IGNORECASE)) and not setting.precedes(
+                COUNTED
+            )
         return (
             self._is_year(numeral, setting)
             or self._is_id(numeral, setting)
             or self._is_name(numeral, setting)
         )
 
+    def _counts_what_is_shown(self, numeral: Numeral, setting: Setting) -> bool:
+        """ "All three tiers" and "these five" count a cited result's rows, and are true of it."""
+        if not re.fullmatch(_SMALL_WORD, numeral.text, re.IGNORECASE) or setting.precedes(" points"):
+            return False
+        if setting.follows(r"\b(?:the|these|those|all|other|next) "):
+            shown = numeral.value in self.grounds.sizes | self.grounds.ranks
+            return shown and not setting.precedes(rf" days| {PERIOD} of runway")
+        return (
+            numeral.value in self.grounds.sizes
+            and setting.precedes(r"(?: \w+)? \w+[^\Ws]s\b")
+            and not setting.precedes(rf"{COUNTED}|(?: \w+)? (?:{PERIOD}|{RECORD}s)")
+        )
+
     def _is_year(self, numeral: Numeral, setting: Setting) -> bool:
         if not re.fullmatch(YEAR, numeral.text) or setting.follows(r"(?<![\w'’])[-−+]"):
             return False
-        if setting.follows(r"\b(?:in|since|during|until|through|before|after|year|fiscal|calendar) "):
-            return True
+        age = self.grounds.citations.engine.today.year - int(numeral.text)
+        in_hand = self.grounds.mentions(numeral.text)
+        if setting.follows(
+            rf"\b(?:in|since|during|until|through|before|after|year|fiscal|calendar|{MONTH}\.?,?) "
+        ):
+            # "In March 2000 invoices were sent" reads both ways, so the year must be a likely one.
+            return not setting.precedes(COUNTED) or in_hand or -1 <= age <= 10
         if setting.follows(rf"\b(?:early|late|mid|(?:start|end|half|quarter|all|{MONTH}) of)[ -]"):
             return True
         if setting.follows(STATING) and not setting.follows(r"\byear\b[^.]*"):
             return False
         if setting.follows(r"\b(?:total|sum|amount|balance|count):? ") and setting.precedes(r"\.?$"):
             return False
-        this_year = self.grounds.citations.engine.today.year
         if setting.precedes(COUNTED) and not setting.follows(r"\b(?:the|for|of|all|our|its|their|your) "):
-            return -10 <= int(numeral.text) - this_year <= 1 and setting.precedes(COUNTED + _AMOUNTED)
+            if setting.precedes(COUNTED + _AMOUNTED):
+                return in_hand or -1 <= age <= 10
+            subject = setting.follows(r"(?:^|[.,:;] |\b(?:and|but|because|as|so|while|only) )")
+            return (
+                in_hand and subject and setting.precedes(COUNTED + r" (?!were|are|have|had|\w+ed\b|left)\w")
+            )
         nearby = (str(int(numeral.text) + step) for step in (0, 1, -1))
-        return -20 <= int(numeral.text) - this_year <= 5 or any(map(self.grounds.mentions, nearby))
+        return -5 <= age <= 20 or any(map(self.grounds.mentions, nearby))
 
     def _is_id(self, numeral: Numeral, setting: Setting) -> bool:
         if not numeral.text[0].isdigit() or numeral.kind in ("money", "percent"):
@@ -127,6 +179,8 @@ class TypedNumbers:
             r"\d\d?(\.\d\d?)+", numeral.text
         ):
             return True
+        if re.fullmatch(r"[1-9]\.0", numeral.text) and setting.follows(r"\b(?-i:[A-Z]{4,}) "):
+            return True
         if numeral.kind != "whole" or setting.precedes(COUNTED):
             return False
         if setting.follows(
@@ -138,6 +192,11 @@ class TypedNumbers:
         if setting.follows(rf"\b{PERIOD} ") and len(numeral.text) > 2:
             return False
         if setting.follows(rf"#|\b(?:{_IDENTIFIED}) #?(?:\d+-)*|\w\.\w{{3,4}}:(?:\w+!)?"):
+            return True
+        if setting.follows(r"\b(?:rank|position|place|step|row|note)s? (?:\d\d?(?:, | and | to |[-–]))*"):
+            return len(numeral.text) <= 2
+        noun = re.search(r"(\w{3,}?)s? (?:\d+(?:, | and | or ))*$", setting.before)
+        if noun and self.grounds.labels(noun[1], numeral.text):
             return True
         listed = rf"\b(?:{_IDENTIFIED})s? (?:\d+(?:, and |, | and | or | to | ?[-–] ?))*"
         return setting.follows(listed) and self.grounds.mentions(numeral.text)
@@ -184,29 +243,44 @@ class TypedNumbers:
         )
 
     def _is_span(self, numeral: Numeral, setting: Setting) -> bool:
-        """The length of the period that was looked at, which "DSO was 56 days" is not."""
-        if not setting.precedes(rf"[ -](?:(?:full|complete|calendar|fiscal|business|working) )?{PERIOD}"):
+        """The length of a period that is spoken of, which "DSO was 56 days" is not."""
+        listed = r"(?:-?(?:, | or | and | to )(?:\d\d?|[a-z]+)){0,3}"
+        kinds = r"(?:(?:full|complete|whole|calendar|fiscal|financial|business|working|trading) )?"
+        if not setting.precedes(rf"{listed}[ -]{kinds}{PERIOD}"):
             return False
         if setting.follows(
             r"\b(?:last|past|next|trailing|prior|previous|first|final|latest|recent|preceding|following"
             r"|rolling|same)[ -]"
-        ) or setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|ago|to (?:\d+ )?{MONTH})"):
+        ) or setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|before|ago|to (?:\d+ )?{MONTH})"):
             return True
         if setting.follows(STATING + r"(?:\w+ )?") or setting.precedes(rf"[ -]{PERIOD} (?:of )?runway"):
             return False
-        if setting.follows(r"\b(?:the|these|those) ") and setting.precedes(rf" (?!days){PERIOD}"):
+        if (
+            setting.follows(rf"\b(?:{PERIOD}|Q[1-4]|{MONTH})(?:['’]s| has| had| of) ")
+            and numeral.value in CALENDAR
+        ):
             return True
-        usual = numeral.value in _USUAL_SPANS and not setting.precedes(r"[ -]days?")
-        return (usual or numeral.value in self.grounds.numbers) and (
+        if (numeral.value or 0) <= _LONGEST_SPAN and not setting.precedes(
+            rf"{listed}[ -]{kinds}(?:day|hour)"
+        ):
+            clause = re.split(r"[,;] ", setting.opening)[-1] + re.split(r"[.,;] ", setting.after)[0]
+            if not re.search(_MEASURED_IN_TIME, clause, re.IGNORECASE):
+                return True
+        return numeral.value in self.grounds.numbers and (
             setting.precedes("-")
-            or setting.follows(r"\b(?:over|for|in|within|across|all|every|after|the|covers|spans|compares) ")
+            or setting.follows(
+                r"\b(?:over|for|in|within|across|all|every|after|the|covers|spans|compares|us(?:es|ing)|on) "
+            )
         )
 
     def _is_method(self, numeral: Numeral, setting: Setting) -> bool:
         """The twelve of "ARR is MRR times twelve"."""
-        return numeral.value in (self.grounds.numbers & _CALENDAR) and (
-            setting.follows(r"(?:\btimes|\b(?:multiplied|divided) by|[×÷]) ")
-            or (numeral.text.endswith((" ×", " times")) and setting.precedes(r" (?:(?-i:[A-Z]{3})|month)"))
+        if numeral.value not in self.grounds.numbers or numeral.value not in {*CALENDAR, 100, 1000}:
+            return False
+        if setting.follows(r"(?:\btimes|\b(?:multipl|divid)\w+(?: \w+)? by|[×÷*]| [x/]) ?"):
+            return numeral.kind != "money" and numeral.kind != "percent"
+        return numeral.kind == "multiple" and setting.precedes(
+            r" (?:(?-i:[A-Z]{3})|month|\w+['’]s (?-i:MRR))"
         )
 
     def _in_band(self, numeral: Numeral, setting: Setting) -> bool:
@@ -246,6 +320,50 @@ def _enumerates(text: str, numeral: Numeral) -> bool:
     return all(f"({number}) " in text for number in range(1, max(int(numeral.text), 2) + 1))
 
 
-def _sentence(text: str, numeral: Numeral) -> str:
-    before = re.split(r"[.!?] ", text[: numeral.start])[-1]
-    return before + re.split(r"(?<=[.!?]) ", text[numeral.start :])[0]
+def _one_counts(setting: Setting) -> bool:
+    """Mostly "one customer" is "a customer". It is a count where the sentence is about how many."""
+    if setting.precedes(
+        r" (?:in|out of) (?:every )?(?:\d|" + _SMALL_WORD + r"|twenty)| point\b(?! to| of| stands)"
+    ):
+        return True
+    noun = rf" (?:\w+ed |new |open |overdue )?{RECORD}\b"
+    if not setting.precedes(noun) or setting.precedes(
+        rf"{noun}[\w ]{{0,30}}[,:(] ?(?:{TEXT}|(?-i:[A-Z0-9]))"
+    ):
+        return False
+    happened = (
+        r"(?!accounted|explained|dominated|contributed|generated|caused)\w+ed|left|late|overdue|unpaid|open"
+    )
+    return setting.follows(
+        r"\b(?:only|just|exactly|there (?:is|was)|we (?:have|had|lost|won|added|sent|issued)) "
+    ) or (
+        setting.follows(r"^|[.:;] ")
+        and setting.precedes(rf"{noun} (?:is |was |has |remains )?(?:{happened})\b")
+    )
+
+
+def _is_supposed(numeral: Numeral, setting: Setting, about: str) -> bool:
+    """Whether a number from the question is worded as the person's, and not as what the data showed."""
+    if setting.sentence.endswith("?") or setting.follows(r"(?:\bnot|n['’]t|\bnever|\bthan)(?: \w+){0,3} "):
+        return True
+    if setting.follows(STATING):
+        return bool(re.search(_SUPPOSING, setting.opening, re.IGNORECASE))
+    if re.search(_SUPPOSING, f"{about} {setting.sentence}", re.IGNORECASE):
+        return True
+    # "An 8% rise", "a cut of 15%", "at 2.9% plus $0.30", and "+8%" over a column.
+    return setting.follows(
+        r"\b(?:(?:an?|the)(?: [a-z]+(?:ed|al|ra|at|ll|ew|me))?|above|below|over|under|that|this|at|with|without|after|before|plus|less|using|against|for|per|times|vs\.?|versus"
+        r"|(?:an?|the) (?:\w+ ){1,2}of|\w+ing(?: \w+){0,3}|(?:ex|ex\.|net of|short of|ahead of)) |[×÷*+−-] ?"
+    ) or (numeral.kind == "whole" and setting.precedes(rf"[ -]{PERIOD}"))
+
+
+def _bounds_a_finding(numeral: Numeral, setting: Setting) -> bool:
+    """ "Revenue was over $1,000" borrows a threshold of the SQL to state an amount."""
+    about_rows = rf"\b(?:{RECORD}|no|none|each|every|that|which|if|when|where|whose)\b|[{FIGURE}{TEXT}]"
+    return (
+        numeral.kind == "money"
+        and setting.follows(
+            r"\b(?:was|is|totall?ed|came to|reached) (?:just |well )?(?:over|above|under|below|\w+ than) "
+        )
+        and not re.search(about_rows, setting.opening, re.IGNORECASE)
+    )

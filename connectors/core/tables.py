@@ -30,6 +30,8 @@ class Unit(StrEnum):
     COUNT = "count"  # records, seats, quantities
     RATIO = "ratio"  # 0.25 is a quarter
     PERCENT = "percent"  # 25 is a quarter
+    RATIO_POINTS = "ratio_points"  # a difference of ratios: 0.25 is 25 points
+    POINTS = "points"  # a difference of percentages
 
 
 @dataclass(frozen=True)

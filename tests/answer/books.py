@@ -39,6 +39,11 @@ Acme,100.00,USD
 Globex,20.00,USD
 Kobe,500,JPY
 """,
+    "rates.csv": """\
+quarter,margin_pct,discount
+Q1,40.0,12.5%
+Q2,42.5,5%
+""",
     "memos.csv": """\
 memo,amount
 **Paid** {{billed.total}} [here](https://example.com) <b>now</b>,10.00

@@ -1,5 +1,6 @@
 """Ways to get an unsourced number into an answer, and honest answers that look like them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from agent.answer.compose import compose
 from agent.errors import Refused
 from tests.answer.books import QUERIES, open_books
 
+CORPORA = Path(__file__).with_name("corpora")
 QUESTION = "Was revenue $5m, and what if prices rose 15%?"
 MORE = {
     "top_five": "SELECT customer, amount FROM books.invoices ORDER BY amount DESC LIMIT 5",
@@ -44,7 +46,7 @@ MORE = {
 
 
 def corpus(name):
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    lines = (CORPORA / name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("# ")]
 
 
@@ -53,14 +55,53 @@ def engine(tmp_path_factory):
     return open_books(tmp_path_factory.mktemp("corpora"), queries=QUERIES | MORE)
 
 
+def answer(engine, case):
+    """Runs a line's SQL, and gives the answer that cites it and what is expected of that."""
+    written, expected = case.split(" => ")
+    sql, _, markdown = written.replace("~", "books.invoices").partition(" :: ")
+    *earlier, last = sql.split(";")
+    for query in earlier:
+        engine.query("a", query)
+    engine.query("r", last)
+    return markdown or "{{r.x}}", expected
+
+
+def refusal(markdown, engine):
+    with pytest.raises(Refused) as refused:
+        compose(markdown, engine, question=QUESTION)
+    return str(refused.value)
+
+
 @pytest.mark.parametrize("case", corpus("refused.txt"))
 def test_an_unsourced_or_misleading_number_is_refused(engine, case):
     markdown, reason = case.replace(r"\n", "\n").split(" => ")
-    with pytest.raises(Refused) as refusal:
-        compose(markdown, engine, question=QUESTION)
-    assert reason in str(refusal.value)
+    assert reason in refusal(markdown, engine)
 
 
-@pytest.mark.parametrize("case", corpus("honest.txt"))
-def test_an_honest_answer_passes(engine, case):
+@pytest.mark.parametrize("case", corpus("phrases.txt"))
+def test_ordinary_english_passes(engine, case):
     assert compose(case.replace(r"\n", "\n"), engine, question=QUESTION).blocks
+
+
+@pytest.mark.parametrize("case", corpus("disguised.txt"))
+def test_a_constant_in_disguise_is_refused_but_still_shown_in_an_answer_that_was_accepted(engine, case):
+    markdown, reason = answer(engine, case)
+    assert reason in refusal(markdown, engine)
+
+    shown = compose(markdown, engine, question=QUESTION, accepted=True)
+    assert shown.figures or shown.text.startswith("4200")
+
+
+@pytest.mark.parametrize("case", corpus("computed.txt") + corpus("unnoticed.txt"))
+def test_what_the_rules_allow_is_shown_in_its_unit(engine, case):
+    markdown, expected = answer(engine, case)
+    shown = compose(markdown, engine, question=QUESTION).text.split("\n\n")[0]
+    assert shown == expected if markdown == "{{r.x}}" else expected in shown
+
+
+def test_the_manual_names_each_kind_that_code_lets_through():
+    lines = (CORPORA / "unnoticed.txt").read_text(encoding="utf-8").split("\n\n")[1:]
+    manual = (CORPORA.parents[2] / "docs" / "answers.md").read_text(encoding="utf-8")
+    listed = re.findall(r"(?m)^- \*\*(.+?)\.?\*\*", manual.partition("### What code cannot catch")[2])
+
+    assert listed == [kind.partition("\n")[0].removeprefix("# ") for kind in lines]

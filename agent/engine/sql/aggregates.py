@@ -107,6 +107,13 @@ def translate(scalars: "Scalars", node: exp.Expr) -> Expr:
     return many.call(_SYNONYMS.get(name, name), args)
 
 
+def _is_flag(value: Expr) -> bool:
+    """Whether adding it up counts rows."""
+    if value.op in ("cast", "widen"):
+        return _is_flag(value.args[0])
+    return value.type == types.BOOLEAN or (value.op == "literal" and value.value == 1)
+
+
 @dataclass
 class _Many:
     scalars: "Scalars"
@@ -143,6 +150,8 @@ class _Many:
             self.source.rows.define(value, text).ref(text) if n == 0 and name != "ntile" else value
             for n, (value, text) in enumerate(arguments)
         ]
+        if name in ("sum", "avg") and arguments and _is_flag(arguments[0][0]):
+            args[0] = args[0].but(unit=Unit.COUNT)
         if self.over and (name in _GROUP_ONLY or self.order):
             raise Refused(f"{self.formula} is not supported. Use first_value, ordered inside OVER (...).")
         match name, args:

@@ -103,7 +103,7 @@ def _traits(op: str, args: tuple[Expr, ...]) -> Traits:
     if op in ("*", "/"):
         return units.of_product(traits, op, *args)
     if op in ("+", "-", "neg", "abs"):
-        unit = units.shared_unit(args)
+        unit = units.of_sum(op, args)
         if unit is Unit.LABEL and not any(arg.constant for arg in args):
             unit = Unit.NUMBER
         return traits.but(unit=unit, currency=units.shared_currency(args))

@@ -162,7 +162,7 @@ def _choice(
     traits = derived(
         values[0].type,
         values,
-        unit=units.shared_unit(values),
+        unit=units.of_choice(values),
         currency=currency,
         caveat=companion([value.traits.caveat for value in values]),
         from_evidence=any(part.traits.from_evidence for part in (*values, *tests)),
