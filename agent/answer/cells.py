@@ -182,7 +182,7 @@ class Cells:
         if format.percent and column.unit is Unit.NUMBER:
             made = self._makeup(place.result, column)
             is_quotient = column.precision is not Precision.EXACT
-            if made.multiplier != 1 or not (is_quotient or abs(place.number or 0) <= 1):
+            if made.multiplier != 1 or not (is_quotient or -1 <= (place.number or 0) <= 1):
                 self.objections.append(
                     f"{column.name} is not known to be a ratio, and may be a percentage already. In SQL, "
                     "divide it by 100 if it is one, and keep ratios and percentages in separate columns."

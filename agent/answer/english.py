@@ -14,6 +14,7 @@ MONTH = (
 )
 YEAR = r"(?:19|20)\d\d"
 PERIOD = r"(?:day|week|month|quarter|year|hour|period)s?\b"
+SMALL_WORD = r"two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 RECORD = (
     r"(?:customer|client|account|invoice|subscription|subscriber|payment|charge|refund|payout|record|row|line"
     r"|deal|seat|user|order|transaction|department|vendor|supplier|bill|item|unit|employee|contract|logo"
@@ -70,9 +71,12 @@ _PHRASES = (
     r"(?:nets?|sums?|adds? up|totals?|rounds?|go(?:es)?|falls?|drops?|set|equal|close|due) to zero",
     r"(?:counts?|counted|treated|shown|read|taken) as \W?0(?![.,]\d)|(?:floor(?:ed)?|start(?:s|ing)) at 0",
     # The whole, and a ratio's par, as something to measure against
-    r"(?:above|below|over|under|than|exceed(?:s|ed|ing)?|capp?(?:ed|s)? at|(?:sums?|adds?|up|totals?) to) 100 ?%",
-    r"(?:above|below) (?:1(?:\.0)?x?(?=[.,;)]? |\.?$)|0%)|1(?= [-−–+] \(?[a-z])|(?<=[a-z)] [-−–+] )1(?=[.,;)]|$)",
-    r"two or more|at least two|(?:the|these|those|other|next|last|first|latter) two(?! (?:hundred|thousand|million))",
+    r"(?:above|below|over|under|than|exceed\w*|capp?(?:ed|s)? at|(?:sums?|adds?|up|totals?) to) 100 ?%",
+    r"(?:above|below) (?:1(?:\.0)?x?(?=[.,;)] |\.?$| means| is)|0%)",
+    # The 1 of a formula
+    r"1(?= [-−–+] \(?[a-z])|(?<=[a-z)] [-−–+] )1(?=[,;)]|\.?$|\. )",
+    # Ways of saying "both" and "several"
+    r"two or more|at least two|(?:the|these|those|other|next|last|first|latter) two",
     r"with \W?(?:zero|0)|\W0 (?:plan|line|invoice|row|subscription|trial)s",
     r"(?:no|any|each|every|the|more than|at least) one|one-(?:off|time)|one[ -](?:to|for|by)[ -]one",
     rf"one (?:{RECORD}|entry) (?:per|for each|each|at a time|a {PERIOD}|to another|from another)",

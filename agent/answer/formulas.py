@@ -37,9 +37,9 @@ class Formulas:
         if field not in self.fields:
             traits = field.traits
             percentage = traits.unit in (Unit.PERCENT, Unit.POINTS)
-            self.fields[field] = makeup.recorded(
-                field.name, evidence=traits.from_evidence, percentage=percentage
-            )
+            known = makeup.recorded(field.name, evidence=traits.from_evidence, percentage=percentage)
+            typed = frozenset(Constant(Fraction(constant)) for constant in traits.constants)
+            self.fields[field] = replace(known, terms=typed)
         return self.fields[field]
 
     def of(self, value: Expr) -> Makeup:
@@ -50,7 +50,7 @@ class Formulas:
         if value.op == "case":
             return self._case(value)
         args = [self.of(arg) for arg in value.args]
-        if value.op == "widen":
+        if value.op in ("widen", "convert"):
             return args[0]
         if value.op in ("coalesce", "greatest", "least"):
             return makeup.choice(value.sql, args)
@@ -60,7 +60,7 @@ class Formulas:
             self._pin(value, args)
             decided = mixed(value.sql, [], args)
             return replace(decided, evidence=True) if value.stage and value.stage.from_evidence else decided
-        if value.type in _DATED or any(arg.type in _DATED for arg in value.args[: value.numeric * 3]):
+        if value.type in _DATED or (value.numeric and any(arg.type in _DATED for arg in value.args)):
             return self._dated(value, args)
         if not value.numeric:
             return self._text(value, args)
@@ -88,7 +88,7 @@ class Formulas:
                 self.fields[field] = replace(known, pins=known.pins | typed - {0, 1})
 
     def _arithmetic(self, value: Expr, args: Sequence[Makeup]) -> Makeup:
-        op, first = value.op, args[0]
+        op, first = "*" if value.op == "rates" else value.op, args[0]
         if op in ("+", "-", "*", "/"):
             return calculated(value.sql, op, first, args[1], self.asked)
         if first is NULL:
@@ -129,11 +129,9 @@ class Formulas:
         size = Fraction(_evaluate(value) or 0) if value.constant else result.fixed
         if size is not None and size in HARMLESS:
             return number(size)
-        period = Constant(
-            size and abs(size),
-            "a number taken from typed dates",
-            "scale" if abs(size or 0) <= _LONGEST_PERIOD else "as typed",
-        )
+        length = None if size is None else abs(size)
+        is_period = length is None or length <= _LONGEST_PERIOD
+        period = Constant(length, "a number taken from typed dates", "scale" if is_period else "as typed")
         return replace(result if size is None else number(size), factors=frozenset([period]))
 
     def _in_days(self, value: Expr, args: Sequence[Makeup]) -> Makeup | None:

@@ -25,7 +25,7 @@ _DIRECTION = re.compile(
     rf"|\b(?:(?P<overspent>overspent|exceeded (?:the |its )?budget)|(?P<underspent>underspent)) by) {ROUGHLY}$",
     re.IGNORECASE,
 )
-_MOVING = re.compile(rf"\b(?:(?P<up>{RISING}|up)|{FALLING}|down){_WHEN},? (?P<end>from|to) $", re.IGNORECASE)
+_MOVING = re.compile(rf"(?i)\b(?:(?P<up>{RISING}|up)|{FALLING}|down){_WHEN},? (?P<end>from|to) $")
 _GLUED_BEFORE = re.compile(
     rf"(?:\d[.,]?|{FIGURE}[.,]?|(?<![\w{TEXT}])\.|(?<![\w{FIGURE}{TEXT}])[-–]|− ?|{CURRENCY_SIGN} ?)$"
 )

@@ -148,8 +148,8 @@ class _Walk:
         if stage.value.traits.type == types.WHOLE:
             count = None
             if first.fixed is not None and end.fixed is not None and step.fixed:
-                count = abs((end.fixed - first.fixed) // step.fixed) + (stage.members.op != "range")
-            size = Constant(count and Fraction(count), size.how)
+                count = Fraction(abs((end.fixed - first.fixed) // step.fixed) + (stage.members.op != "range"))
+            size = Constant(count, size.how)
             # range(1, 7) counts to the 6 that was asked for.
             if stage.members.op == "range" and end.fixed and self.sourcing.asked(end.fixed - 1):
                 members = replace(members, factors=first.factors | {Constant(end.fixed - 1)})
@@ -173,7 +173,8 @@ class _Walk:
             self.fields.update({field: makeup.copied(stage.name, one) for field, one in values[0].items()})
             self._ranks |= {f for f, value in stage.branches[0].values.items() if value.field in self._ranks}
             return sides[0]
-        typed = [n for n, branch in enumerate(values) if not any(one.evidence for one in branch.values())]
+        selected = stage.makes().keys() - {*stage.ids, *stage.labels}
+        typed = [n for n, held in enumerate(values) if not any(held.get(f, NULL).evidence for f in selected)]
         listed = len(typed) == len(values)
         size = Constant(Fraction(len(typed)) if listed else None, "a count that includes typed rows")
         added = frozenset(Spine(stage.name, size) for n in typed if not stage.branches[n].stage.from_evidence)

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from agent.answer import numerals
+from agent.answer import claims, numerals
 from agent.answer.english import (
     COUNTED,
     FALLING,
-    FIGURE,
     MONTH,
     PERIOD,
     RECORD,
     RISING,
+    SMALL_WORD,
     STATING,
-    TEXT,
     YEAR,
     Setting,
     ordinary,
@@ -27,19 +26,14 @@ from agent.answer.numerals import CURRENCY_CODE, Numeral
 _LONGEST_SPAN = 60
 # Where a number of months is the finding itself.
 _MEASURED_IN_TIME = (
-    r"\b(?:runway|payback|pays? back|tenure|lifetime|average|mean|median|typically|takes?|took|last(?:s|ed)?(?= \w+ "
-    rf"{PERIOD})|stay\w*|cover(?:age)?|cash|cycle|streak|consecutive|straight|in a row|running|late|overdue"
+    r"\b(?:runway|payback|pays? back|tenure|lifetime|average|mean|median|typically|takes?|took|lasts|lasted"
+    r"|(?:will|would|to) last|stay\w*|cover(?:age)?|cycle|streak|consecutive|straight|in a row|late|overdue"
     rf"|(?:{RISING}|{FALLING}) (?:in|for) \w+ {PERIOD})\b|: \w+ {PERIOD}$"
 )
 _LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
 # "2024 sales were {{...}}" has a year, and "2024 invoices were sent" a count.
 _AMOUNTED = r" (?:came to|total?led|rose|fell|grew|(?:were|are)(?! [a-z]+\b))"
 _BOUND = r"(?:threshold|cut-?off|limit|floor|cap|tolerance|minimum|maximum)"
-_SUPPOSING = (
-    r"\b(?:if|unless|assum\w+|suppos\w+|would|could|were to|ask\w*|you|your|whether|scenario|case|given|basis"
-    r"|threshold|cut-?off|target|goal|limit|cap|stated|quoted|premise|question|claim\w*|says?|said)\b"
-)
-_SMALL_WORD = r"two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _IDENTIFIED = (
     rf"{RECORD}|acct\.?|a/c|code|entry|note|memo|page|sheet|cell|column|table|figure|cent(?:re|er)|dept\.?|fund"
     r"|class|plan|tier|level|stage|phase|version|step|section|part|form|schedule|batch|cheque|check|store"
@@ -74,12 +68,14 @@ class TypedNumbers:
             asked = self._is_asked(numeral)
             if not asked and self._counts_what_is_shown(numeral, setting):
                 continue
-            if self._is_limit(numeral, setting) and (asked or not _bounds_a_finding(numeral, setting)):
+            if self._is_limit(numeral, setting) and (
+                asked or not claims.borrows_a_threshold(numeral, setting)
+            ):
                 if asked and numeral.kind != "whole":
                     verdict.asked.append(numeral)
             elif not asked:
                 verdict.refused.append(numeral)
-            elif not _is_supposed(numeral, setting, about):
+            elif not claims.is_supposed(numeral, setting, about):
                 verdict.stated.append(numeral)
             else:
                 verdict.asked.append(numeral)
@@ -111,15 +107,9 @@ class TypedNumbers:
 
     def _is_label(self, numeral: Numeral, setting: Setting) -> bool:
         if numeral.text.lower() == "one":
-            return not _one_counts(setting)
+            return not claims.one_counts(setting)
         if numeral.text.lower() == "zero":
-            # "No account went to zero" and "a price that is zero" state no amount.
-            defining = (
-                r"\b(?:no|none|not|if|when|where|whose|who|that|which|means?|should|must|would|either)\b"
-            )
-            return bool(re.search(defining, setting.opening[-60:], re.IGNORECASE)) and not setting.precedes(
-                COUNTED
-            )
+            return claims.is_defining(setting) and not setting.precedes(COUNTED)
         return (
             self._is_year(numeral, setting)
             or self._is_id(numeral, setting)
@@ -127,8 +117,8 @@ class TypedNumbers:
         )
 
     def _counts_what_is_shown(self, numeral: Numeral, setting: Setting) -> bool:
-        """ "All three tiers" and "these five" count a cited result's rows, and are true of it."""
-        if not re.fullmatch(_SMALL_WORD, numeral.text, re.IGNORECASE) or setting.precedes(" points"):
+        """A word that counts a cited result's rows is true of it: "all three tiers", "these five"."""
+        if not re.fullmatch(SMALL_WORD, numeral.text, re.IGNORECASE) or setting.precedes(" points"):
             return False
         if setting.follows(r"\b(?:the|these|those|all|other|next) "):
             shown = numeral.value in self.grounds.sizes | self.grounds.ranks
@@ -249,8 +239,8 @@ class TypedNumbers:
         if not setting.precedes(rf"{listed}[ -]{kinds}{PERIOD}"):
             return False
         if setting.follows(
-            r"\b(?:last|past|next|trailing|prior|previous|first|final|latest|recent|preceding|following"
-            r"|rolling|same)[ -]"
+            r"\b(?:(?<!will )(?<!would )(?<!to )last|past|next|trailing|prior|previous|first|final|latest"
+            r"|recent|preceding|following|rolling|same)[ -]"
         ) or setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|before|ago|to (?:\d+ )?{MONTH})"):
             return True
         if setting.follows(STATING + r"(?:\w+ )?") or setting.precedes(rf"[ -]{PERIOD} (?:of )?runway"):
@@ -318,52 +308,3 @@ def _enumerates(text: str, numeral: Numeral) -> bool:
     if not re.fullmatch(r"\([1-9]\) [^\W\d]", text[max(0, numeral.start - 1) : numeral.end + 3]):
         return False
     return all(f"({number}) " in text for number in range(1, max(int(numeral.text), 2) + 1))
-
-
-def _one_counts(setting: Setting) -> bool:
-    """Mostly "one customer" is "a customer". It is a count where the sentence is about how many."""
-    if setting.precedes(
-        r" (?:in|out of) (?:every )?(?:\d|" + _SMALL_WORD + r"|twenty)| point\b(?! to| of| stands)"
-    ):
-        return True
-    noun = rf" (?:\w+ed |new |open |overdue )?{RECORD}\b"
-    if not setting.precedes(noun) or setting.precedes(
-        rf"{noun}[\w ]{{0,30}}[,:(] ?(?:{TEXT}|(?-i:[A-Z0-9]))"
-    ):
-        return False
-    happened = (
-        r"(?!accounted|explained|dominated|contributed|generated|caused)\w+ed|left|late|overdue|unpaid|open"
-    )
-    return setting.follows(
-        r"\b(?:only|just|exactly|there (?:is|was)|we (?:have|had|lost|won|added|sent|issued)) "
-    ) or (
-        setting.follows(r"^|[.:;] ")
-        and setting.precedes(rf"{noun} (?:is |was |has |remains )?(?:{happened})\b")
-    )
-
-
-def _is_supposed(numeral: Numeral, setting: Setting, about: str) -> bool:
-    """Whether a number from the question is worded as the person's, and not as what the data showed."""
-    if setting.sentence.endswith("?") or setting.follows(r"(?:\bnot|n['’]t|\bnever|\bthan)(?: \w+){0,3} "):
-        return True
-    if setting.follows(STATING):
-        return bool(re.search(_SUPPOSING, setting.opening, re.IGNORECASE))
-    if re.search(_SUPPOSING, f"{about} {setting.sentence}", re.IGNORECASE):
-        return True
-    # "An 8% rise", "a cut of 15%", "at 2.9% plus $0.30", and "+8%" over a column.
-    return setting.follows(
-        r"\b(?:(?:an?|the)(?: [a-z]+(?:ed|al|ra|at|ll|ew|me))?|above|below|over|under|that|this|at|with|without|after|before|plus|less|using|against|for|per|times|vs\.?|versus"
-        r"|(?:an?|the) (?:\w+ ){1,2}of|\w+ing(?: \w+){0,3}|(?:ex|ex\.|net of|short of|ahead of)) |[×÷*+−-] ?"
-    ) or (numeral.kind == "whole" and setting.precedes(rf"[ -]{PERIOD}"))
-
-
-def _bounds_a_finding(numeral: Numeral, setting: Setting) -> bool:
-    """ "Revenue was over $1,000" borrows a threshold of the SQL to state an amount."""
-    about_rows = rf"\b(?:{RECORD}|no|none|each|every|that|which|if|when|where|whose)\b|[{FIGURE}{TEXT}]"
-    return (
-        numeral.kind == "money"
-        and setting.follows(
-            r"\b(?:was|is|totall?ed|came to|reached) (?:just |well )?(?:over|above|under|below|\w+ than) "
-        )
-        and not re.search(about_rows, setting.opening, re.IGNORECASE)
-    )

@@ -40,9 +40,9 @@ Globex,20.00,USD
 Kobe,500,JPY
 """,
     "rates.csv": """\
-quarter,margin_pct,discount
-Q1,40.0,12.5%
-Q2,42.5,5%
+quarter,margin_pct,discount,uplift
+Q1,40.0,12.5%,3.5
+Q2,42.5,5%,4.0
 """,
     "memos.csv": """\
 memo,amount

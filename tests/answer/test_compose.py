@@ -270,6 +270,25 @@ def test_only_an_independent_total_counts_as_agreement(engine):
     assert compose("{{billed.total}}", engine, checks=[outer]).notes[-1] == "Agreed: It foots."
 
 
+def test_a_check_that_held_vouches_only_for_an_answer_that_shares_a_result_with_it(engine):
+    held = check(engine, "It foots", "b.total", True, True)
+    engine.query("yearly", "SELECT total * 12 AS total FROM billed")
+
+    assert compose("{{yearly.total}}", engine, checks=[held]).checks == (held,)
+    unrelated = compose("{{owed[1].amount}}", engine, checks=[held])
+    assert (unrelated.checks, unrelated.notes[-1]) == ((), "Not agreed to an independent total.")
+
+
+def test_an_accepted_answer_keeps_its_figures_whatever_the_rules_now_say(engine):
+    engine.query("padded", "SELECT 'up 12%' AS note, sum(amount) + 500 AS up_12_percent FROM books.invoices")
+    markdown = "It rose by {{bridge[movement=churn].amount}}, or 12%.\n\n{{table padded}}"
+
+    answer = compose(markdown, engine, accepted=True)
+
+    assert len(re.findall("^- ", refusal(markdown, engine), re.MULTILINE)) == 5
+    assert [figure.display for figure in answer.figures] == ["−$400.00", "$7,500.00"]
+
+
 def test_the_notes_say_what_a_reader_could_not_see(tmp_path):
     engine = open_books(
         tmp_path,

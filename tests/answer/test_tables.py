@@ -118,6 +118,22 @@ def test_a_long_result_is_folded_at_the_most_rows_that_a_table_shows(tmp_path):
     assert shown[MAX_TABLE_ROWS:] == [["All others", "$50.00"], ["Total", "$250.00"]]
 
 
+def test_a_column_has_one_precision_and_a_title_in_words(tmp_path):
+    text = "CustomerID,UnitCost,late_pct,currency\na,12.5,40,USD\nb,0.004,0.03,USD\nc,0.0000007,2,USD\n"
+    engine = open_books(
+        tmp_path, {"a.csv": text}, {"a": "SELECT customerid, unitcost, late_pct FROM books.a"}
+    )
+
+    [grid] = compose("{{table a}}", engine).blocks
+
+    assert [plain(heading.spans) for heading in grid.headings] == ["Customer ID", "Unit cost", "Late %"]
+    assert [[plain(cell) for cell in row.cells[1:]] for row in grid.rows] == [
+        ["$12.500", "40.00%"],
+        ["$0.004", "0.03%"],
+        ["$0.0000007", "2.00%"],
+    ]
+
+
 def test_a_waterfall_stands_on_its_first_and_last_rows(engine):
     answer = compose("{{chart waterfall bridge x=movement y=amount}}", engine)
 

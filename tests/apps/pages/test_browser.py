@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.answer import hostile
 from tests.servers.messages import MessagesServer, call
 from tests.servers.tieout import Tieout
 from tests.shared import program, shared
@@ -133,6 +134,35 @@ def test_hostile_text_stays_text_on_a_phone_worked_by_keyboard(site, page):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.go_back()
     expect(page.locator("#panel")).to_be_hidden()
+
+
+def test_nothing_that_the_model_or_a_file_wrote_can_load_run_or_link(site):
+    # Without the content security policy, so that the escaping alone is on trial.
+    page, requests = site.open(bypass_csp=True), []
+    page.context.on("request", lambda request: requests.append(request.url))
+    with hostile.outsider() as (outside, visits):
+        page.goto("/sources/")
+        file = {"name": "evil.csv", "mimeType": "text/csv", "buffer": hostile.file(outside).encode()}
+        page.get_by_label("Files").set_input_files(file)
+        page.get_by_role("button", name="Upload").click()
+        query = call(
+            "query", name="r", sql=hostile.sql("uploads.evil", outside), purpose=hostile.html(outside)
+        )
+        site.ask(page, query, call("answer", text=hostile.markdown(outside)))
+        expect(page.locator(".answer")).to_contain_text("<script>")
+        page.keyboard.press("j")
+        page.keyboard.press("Enter")
+        expect(page.locator("#panel #records")).to_contain_text("<img")
+
+        planted = page.locator("body :is(img, iframe, object, embed, script:not([src]), [onerror], [onload])")
+        links = page.eval_on_selector_all("[href]", "all => all.map(one => one.href.baseVal ?? one.href)")
+        assert planted.count() == 0
+        assert page.evaluate("window.taken") is None
+        assert [
+            url for url in links + requests if not url.startswith((site.server.url, "/", "#", "data:,"))
+        ] == []
+        assert requests and not visits
+    page.context.close()
 
 
 def test_without_the_script_a_run_refreshes_and_a_figure_opens_as_a_page(site):
