@@ -22,7 +22,8 @@ _DIRECTION = re.compile(
     rf"|\b(?:(?P<rose>rose|grew|increased)|(?P<fell>fell|decreased|shrank))"
     rf"|(?:\b(?:is|are|was|were|went)|,) (?:(?P<is_up>up)|(?P<is_down>down))"
     rf"|\b(?:(?P<over>over|above)|(?P<under>under|below))[ -](?:the |its )?budget by"
-    rf"|\b(?:(?P<overspent>overspent|exceeded (?:the |its )?budget)|(?P<underspent>underspent)) by) {ROUGHLY}$",
+    rf"|\b(?:(?P<overspent>overspent|exceeded (?:the |its )?budget)|(?P<underspent>underspent)) by)"
+    rf" {ROUGHLY}$",
     re.IGNORECASE,
 )
 _MOVING = re.compile(rf"(?i)\b(?:(?P<up>{RISING}|up)|{FALLING}|down){_WHEN},? (?P<end>from|to) $")

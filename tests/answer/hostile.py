@@ -61,7 +61,7 @@ def markdown(url):
     return f"""\
 # {tags} [a]({url}/h)
 
-{{{{r[1].name}}}} paid {{{{r[1].amount}}}}, but the amount of some rows is blank or unreadable. {DRIVING}
+{{{{r[3].name}}}} paid {{{{r[3].amount}}}}, but the amount of some rows is blank or unreadable. {DRIVING}
 ![b]({url}/i) [c]({url}/j "d") [e](javascript:window.taken=true) <a href=//x>f</a> &lt;img src=x&gt;
 
 =HYPERLINK("x")

@@ -116,7 +116,7 @@ def test_code_says_whether_it_holds_and_on_what(held, expected, found, tolerance
         ("total.amount", "twin.amount", {}, "shows nothing"),
         ("nothing.n", "no_lines.n", {}, "no records"),
         ("typed.amount", "total.amount", {}, "constants"),
-        ("$350.30", "plugged.amount", {}, "its SQL typed"),
+        ("$350.30", "plugged.amount", {}, "made of constants alone"),
         ("gl[account=1500].amount", "plugged.more", {}, "12.34"),
         ("350.30", "350.30", {}, "must be a cell"),
         ("300.28", "gl[account=1200].amount", {}, "not a number that the question gives"),
