@@ -54,12 +54,13 @@ _PHRASES = (
     rf"(?:FY|CY)[ -]?['’]?(?:{YEAR}|\d\d)(?:[-–/](?:{YEAR}|\d\d))?(?:-?(?:Q[1-4]|H[12]))?",
     rf"(?:Q[1-4]|H[12]|[1-4]Q|[12]H)(?:[ /-]?(?:FY ?)?{YEAR}|(?:FY| ?['’]|-)?\d\d)?",
     rf"{YEAR}[ -]?(?:Q[1-4]|H[12]|W[0-5]\d|[MP][01]\d)|{YEAR}[-–/]\d\d|{YEAR}[ABEF]",
-    r"(?:4-4-5|4-5-4|5-4-4|30/360|act(?:ual)?/36[05]|24/7)",
+    r"(?:4-4-5|4-5-4|5-4-4|30/360|act(?:ual)?/36[05]|24/7|80[/-]20)",
     # Ordinals
     r"\d{1,3}(?:st|nd|rd|th)|(?:twenty|thirty|ninety)-(?:first|second|third|(?:four|fif|six|seven|eigh|nin)th)",
     # Names in finance
     r"10-[KQ]|8-K|401\(?k\)?|W-[29]|1099s?(?= forms?)|Big Four|SOC [12]|(?-i:[A-Z]2[A-Z])|(?:two|three)-way",
     r"net[ -](?:7|10|14|15|30|45|60|90)(?= terms| days|[.,;)]|$)",
+    r"(?:7|10|14|15|30|45|60|90)-day (?:payment |credit )?terms",
     # Idioms
     r"(?:first|second|1st|2nd|back|latter|each|this|last|next|prior|same)[ -]half|half[ -](?:year|month)\w*",
     r"(?:both|the two) halves|half (?:away from zero|even|up)|(?:half|part)[ -]way",
@@ -74,7 +75,7 @@ _PHRASES = (
     r"(?:above|below|over|under|than|exceed\w*|capp?(?:ed|s)? at|(?:sums?|adds?|up|totals?) to) 100 ?%",
     r"(?:above|below) (?:1(?:\.0)?x?(?=[.,;)] |\.?$| means| is)|0%)",
     # The 1 of a formula
-    r"1(?= [-−–+] \(?[a-z])|(?<=[a-z)] [-−–+] )1(?=[,;)]|\.?$|\. )",
+    r"1(?= [-−–+=] \(?[a-z])|(?<=[a-z)] [-−–+] )1(?=[,;)]|\.?$|\. )",
     # Ways of saying "both" and "several"
     r"two or more|at least two|(?:the|these|those|other|next|last|first|latter) two",
     r"with \W?(?:zero|0)|\W0 (?:plan|line|invoice|row|subscription|trial)s",

@@ -58,6 +58,17 @@ class Grounds:
         counts = (len(labels.split("\n")) for labels in self._labels.values())
         return {*counts, *(result.row_count for result in self._cited)}
 
+    def bounds(self, noun: str, number: Fraction | None) -> bool:
+        """Whether the SQL compares the number, or the next one, with a count or a column of that name."""
+        near = set() if number is None else {str(number + step) for step in (0, 1, -1)}
+        for result in self._beneath(self._cited):
+            for literal in self._tree(result).find_all(exp.Literal):
+                if literal.name in near and isinstance(test := literal.parent, exp.Predicate):
+                    columns = (column.name.lower() for column in test.find_all(exp.Column))
+                    if test.find(exp.Count) or any(noun.lower() in name for name in columns):
+                        return True
+        return False
+
     def mentions(self, word: str) -> bool:
         """Whether a year or an id occurs in the question, the SQL or the cited rows."""
         pattern = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
@@ -175,6 +186,7 @@ class Grounds:
         texts = [self.question, *(source for result in self._cited for source in result.sources)]
         for result in self._beneath(self._cited):
             texts += [result.recipe.sql, *(p.text or "" for p in result.recipe.parameters.values())]
+            texts += [column.name for table in result.recipe.tables.values() for column in table.columns]
         return numerals.plain("\n".join(texts))
 
     @cached_property

@@ -30,6 +30,11 @@ _MEASURED_IN_TIME = (
     r"|(?:will|would|to) last|stay\w*|cover(?:age)?|cycle|streak|consecutive|straight|in a row|late|overdue"
     rf"|(?:{RISING}|{FALLING}) (?:in|for) \w+ {PERIOD})\b|: \w+ {PERIOD}$"
 )
+# "The quarter's 92 days", "both quarters are complete (91 and 92 days)".
+_LENGTH_OF = (
+    rf"\b(?:(?:month|quarter|year)s?|Q[1-4]|{MONTH})"
+    r"(?:['’]s | has | had | have | of | (?:is|are) (?:complete|full|whole) \()(?:\d+ (?:and|or) )?"
+)
 _LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
 # "2024 sales were {{...}}" has a year, and "2024 invoices were sent" a count.
 _AMOUNTED = r" (?:came to|total?led|rose|fell|grew|(?:were|are)(?! [a-z]+\b))"
@@ -121,7 +126,7 @@ class TypedNumbers:
         if not re.fullmatch(SMALL_WORD, numeral.text, re.IGNORECASE) or setting.precedes(" points"):
             return False
         if setting.follows(r"\b(?:the|these|those|all|other|next) "):
-            shown = numeral.value in self.grounds.sizes | self.grounds.ranks
+            shown = numeral.value in self.grounds.sizes | self.grounds.ranks | self.grounds.numbers
             return shown and not setting.precedes(rf" days| {PERIOD} of runway")
         return (
             numeral.value in self.grounds.sizes
@@ -188,7 +193,7 @@ class TypedNumbers:
         noun = re.search(r"(\w{3,}?)s? (?:\d+(?:, | and | or ))*$", setting.before)
         if noun and self.grounds.labels(noun[1], numeral.text):
             return True
-        listed = rf"\b(?:{_IDENTIFIED})s? (?:\d+(?:, and |, | and | or | to | ?[-–] ?))*"
+        listed = rf"\b(?:{_IDENTIFIED})(?:e?s \(?| )(?:\d+(?:, and |, | and | or | to | ?[-–] ?))*"
         return setting.follows(listed) and self.grounds.mentions(numeral.text)
 
     def _is_name(self, numeral: Numeral, setting: Setting) -> bool:
@@ -210,6 +215,9 @@ class TypedNumbers:
     def _is_limit(self, numeral: Numeral, setting: Setting) -> bool:
         if numeral.kind == "whole" and (self._is_rank(numeral, setting) or self._is_span(numeral, setting)):
             return True
+        if numeral.kind == "percent" and numeral.value and setting.follows(r"\b(?:top|bottom) "):
+            # A decile is ntile(10).
+            return bool({*numeral.forms, 100 / numeral.value} & self.grounds.numbers)
         if self._in_band(numeral, setting) or self._is_method(numeral, setting):
             return True
         if not numeral.forms & self.grounds.edges:
@@ -219,11 +227,16 @@ class TypedNumbers:
                 r"\b(?:over|above|under|below|beyond|past|within|exceed(?:s|ing)?|than|at least|at most|up to"
                 rf"|{_BOUND}(?: of| is|:)?) |[<>≤≥]=? ?"
             )
-            and not setting.precedes(COUNTED if numeral.value != 1 else "(?!)")
+            and (numeral.value == 1 or not self._counts_records(numeral, setting))
         ) or setting.precedes(
             rf"\+|{_LATE}|(?:[ -]\w+)? (?:(?:or|and) (?:more|less|fewer|over|above|under|below|older|longer)"
             rf"|{_BOUND}|mark|bucket|band)\b"
         )
+
+    def _counts_records(self, numeral: Numeral, setting: Setting) -> bool:
+        """Whether it is "over 90 customers", and not the "over 50 seats" by which the SQL chose rows."""
+        counted = re.match(COUNTED, setting.after, re.IGNORECASE)
+        return counted is not None and not self.grounds.bounds(counted[0].split()[-1][:-1], numeral.value)
 
     def _is_rank(self, numeral: Numeral, setting: Setting) -> bool:
         best = r"(?:largest|biggest|smallest|highest|lowest|oldest|newest|latest|best|worst)"
@@ -243,13 +256,11 @@ class TypedNumbers:
             r"|recent|preceding|following|rolling|same)[ -]"
         ) or setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|before|ago|to (?:\d+ )?{MONTH})"):
             return True
-        if setting.follows(STATING + r"(?:\w+ )?") or setting.precedes(rf"[ -]{PERIOD} (?:of )?runway"):
-            return False
-        if (
-            setting.follows(rf"\b(?:{PERIOD}|Q[1-4]|{MONTH})(?:['’]s| has| had| of) ")
-            and numeral.value in CALENDAR
-        ):
+        if numeral.value in CALENDAR and setting.follows(_LENGTH_OF):
             return True
+        stated = setting.follows(STATING + r"(?:\w+ )?") and not setting.follows(r"\bup to ")
+        if stated or setting.precedes(rf"[ -]{PERIOD} (?:of )?runway"):
+            return False
         if (numeral.value or 0) <= _LONGEST_SPAN and not setting.precedes(
             rf"{listed}[ -]{kinds}(?:day|hour)"
         ):
@@ -278,7 +289,7 @@ class TypedNumbers:
             setting.follows(r"\bbetween ") and setting.precedes(r" and \W?\d")
         )
         closes = setting.follows(r"\d[%km]?(?: ?[-–] ?| to )|\bbetween \S+ and ")
-        if setting.precedes(COUNTED):
+        if self._counts_records(numeral, setting):
             return False
         moved = setting.follows(rf"\bfrom |{STATING}") and not setting.follows(r"\b(?:bucket|band) \w+ ")
         if opens and moved and not setting.precedes(rf".{{1,12}}{_LATE}"):

@@ -188,3 +188,35 @@ SELECT movement, amount FROM books.movements ORDER BY position
 
 -- name: receipts
 SELECT currency, sum(amount) AS received FROM books.receipts GROUP BY 1 ORDER BY 1
+
+-- name: cohorts
+WITH firsts AS (SELECT account_id, min(start_date) AS first_day FROM saas.ravenstack_subscriptions WHERE mrr_amount > 0 GROUP BY 1)
+SELECT year(first_day) || '-H' || CASE WHEN month(first_day) <= 6 THEN 1 ELSE 2 END AS cohort, count(*) AS accounts,
+       sum(dec_2024) AS mrr, sum(dec_2024) / count(*) AS per_account
+FROM firsts JOIN accounts USING (account_id) GROUP BY 1 ORDER BY 1
+
+-- name: projection
+SELECT n AS months_out, mrr * pow(1.03, n) AS mrr FROM mrr, generate_series(1, 6) AS s(n) WHERE month = DATE '2024-12-01' ORDER BY n
+
+-- name: trailing
+SELECT avg(net_new) AS average, sum(net_new) / 3 AS by_three, max(net_new) AS best FROM mrr WHERE month >= DATE '2024-10-01'
+
+-- name: deciles
+SELECT decile, sum(dec_2024) AS mrr, sum(dec_2024) / sum(sum(dec_2024)) OVER () AS share
+FROM (SELECT dec_2024, ntile(10) OVER (ORDER BY dec_2024 DESC) AS decile FROM accounts) GROUP BY 1 ORDER BY 1
+
+-- name: seat_bands
+SELECT CASE WHEN seats <= 10 THEN '1-10 seats' WHEN seats <= 50 THEN '11-50 seats' ELSE '51+ seats' END AS size,
+       count(*) AS subscriptions, sum(mrr_amount) / nullif(sum(seats), 0) AS per_seat
+FROM saas.ravenstack_subscriptions WHERE NOT is_trial GROUP BY 1 ORDER BY min(seats)
+
+-- name: interest
+SELECT sum(invoiceamount * dayslate / 365 * 0.06) AS cost, count(*) FILTER (WHERE dayslate > 0) AS late,
+       count(*) FILTER (WHERE dayslate > 30) AS very_late, max(dayslate) AS worst
+FROM ar.wa_fn_usec_accounts_receivable
+
+-- name: repeats
+SELECT supplier, amount, count(*) AS times FROM gov.cabinet_office_2015_09 GROUP BY 1, 2 HAVING count(*) > 1 ORDER BY amount DESC
+
+-- name: commission
+SELECT customer, amount, least(amount * 0.1, 250) AS commission FROM books.invoices ORDER BY amount DESC

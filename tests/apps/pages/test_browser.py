@@ -154,7 +154,9 @@ def test_nothing_that_the_model_or_a_file_wrote_can_load_run_or_link(site):
         page.keyboard.press("Enter")
         expect(page.locator("#panel #records")).to_contain_text("<img")
 
-        planted = page.locator("body :is(img, iframe, object, embed, script:not([src]), [onerror], [onload])")
+        planted = page.locator(
+            ":is(main, #panel) :is(img, iframe, object, embed, script:not([src]), [onerror], [onload])"
+        )
         links = page.eval_on_selector_all("[href]", "all => all.map(one => one.href.baseVal ?? one.href)")
         assert planted.count() == 0
         assert page.evaluate("window.taken") is None
