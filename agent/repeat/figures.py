@@ -28,8 +28,8 @@ class Pair:
     now: Place | None
     label: str
     where: str
-    percent: bool
-    """Whether the answer shows a ratio as a percentage."""
+    percent: str
+    """The "%" or " points" with which the answer shows a ratio, if it does."""
 
     @property
     def moved(self) -> bool:
@@ -60,8 +60,8 @@ class Pair:
         return "+" * (gap > 0) + text.replace("%", " points")
 
     def _shown(self, number: Decimal | None, currency: str | None, unit: Unit) -> str:
-        if self.percent and number is not None and unit is not Unit.PERCENT:
-            number, unit = shifted(number, 2), Unit.PERCENT
+        if self.percent and number is not None:
+            return display(Cell(shifted(number, 2)), Unit.PERCENT).replace("%", self.percent)
         return display(Cell(number, currency), unit)
 
 
@@ -118,7 +118,8 @@ class Comparison:
         if then and now and self._of(0, then.result).labels:
             was = self._of(0, then.result).label(then.row)
             where += f"; was {was}" * (was != self._of(1, now.result).label(now.row))
-        return Pair(then, now, label, where, figure.display.endswith(("%", " points")))
+        sign = re.search("%| points", figure.display) if figure.unit is Unit.RATIO else None
+        return Pair(then, now, label, where, sign[0] if sign else "")
 
     def _by_meaning(self, side: int, answer: Answer) -> Iterator[tuple[str, Result]]:
         """A total or a difference that rendering made has whichever name was free, so it goes by its SQL."""

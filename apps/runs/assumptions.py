@@ -81,9 +81,7 @@ class AssumptionsForm(forms.Form):
             for place, field in offer.places:
                 reading = self.cleaned_data.get(field.name) or place.proposed
                 if not reading and field.name in self.cleaned_data:
-                    self.add_error(
-                        field.name, "This may only happen to equal the assumption. Say what it is."
-                    )
+                    self.add_error(field.name, "This can be read in more than one way. Say what it is.")
                 elif reading and reading != LEAVE:
                     chosen[place.key] = reading
                     if reading != WORDS:

@@ -111,6 +111,8 @@ def _row(change: RecordChange) -> RecordRow:
     remarks = [f"was {change.record_then}"] if both and change.record_then != id else []
     if change.kind == "changed" and change.counted_then != change.counted_now:
         remarks.append("now counted" if change.counted_now else "no longer counted")
+    if not change.record_now:
+        remarks.append("as it was then")
     edits = [(name, then, now) for name, then, now in change.values if both and then != now]
     same = ((name, now or then) for name, then, now in change.values if not both or then == now)
     # A link comes from a source, and any other scheme could run a script.

@@ -80,12 +80,13 @@ def test_a_difference_between_rows_follows_the_rows_and_not_their_numbers(shop):
     assert again.repeated.figures[0].where == "The change from top[Birch].amount to top[Cedar].amount"
 
 
-def test_a_rate_moves_in_points(shop):
-    share = "SELECT sum(amount) FILTER (WHERE customer = 'Birch') / sum(amount) AS share FROM shop.sales"
-    first = shop.ask("It is {{r.share|percent}}.", r=share + " WHERE status = 'paid'")
+def test_a_rate_moves_in_points_and_is_scaled_once(shop):
+    share = "sum(amount) FILTER (WHERE customer = 'Birch') / sum(amount)"
+    sql = f"SELECT {share} AS share, 100 * {share} AS pct FROM shop.sales WHERE status = 'paid'"
+    first = shop.ask("It is {{r.share|percent}}, or {{r.pct|percent}}.", r=sql)
     shop.write(sales=SALES.replace("200.00", "700.00"))
 
-    assert moved(shop.again(first)) == [("Share", "30.0%", "20.0%", "−10.0 points")]
+    assert [row[1:] for row in moved(shop.again(first))] == [("30.0%", "20.0%", "−10.0 points")] * 2
 
 
 def test_each_version_of_a_name_is_repeated_and_an_unused_query_is_not(shop):

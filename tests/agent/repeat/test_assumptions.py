@@ -29,7 +29,7 @@ def value(run):
     [
         (RISE, "sum(amount) * 1.15", "20", "What if prices rise 20%?", 1200),
         (RISE, "sum(amount) * (1 + .15)", "2.5%", "What if prices rise 2.5%?", 1025),
-        (RISE, "sum(amount) * 15 / 100", "0", "What if prices rise 0%?", 0),
+        (RISE, "sum(amount) * 15 / 100", "5", "What if prices rise 5%?", 50),
         (RISE, "sum(amount) * 115 / 100.0", "150", "What if prices rise 150%?", 2500),
         (RISE, "sum(amount) * '0.15'::DECIMAL(4, 2)", "7", "What if prices rise 7%?", 70),
         ("Cut by fifteen percent?", "sum(amount) * 0.85", "40", "Cut by 40 percent?", 600),
@@ -149,14 +149,12 @@ def test_a_threshold_cannot_reach_past_what_was_fetched(tmp_path):
     assert "were not fetched" in shop.assume(first, "50")
 
 
-@pytest.mark.parametrize(
-    "typed", ["1; DROP TABLE t", "1 OR 1=1", "1e3", "NaN", "-5", "1,5", "٣", "9" * 16, ".1234567", ""]
-)
-def test_only_a_plain_number_is_taken(shop, typed):
+def test_only_a_plain_number_is_taken(shop):
     [assumption] = assumptions_of(what_if(shop, RISE, "sum(amount) * 1.15"))
 
-    with pytest.raises(Refused, match="Give"):
-        assumption.read(typed)
+    for typed in "1; DROP TABLE t", "1 OR 1=1", "1e3", "NaN", "-5", "1,5", "٣", "9" * 16, ".1234567", "":
+        with pytest.raises(Refused, match="Give"):
+            assumption.read(typed)
 
 
 def test_a_value_that_its_place_cannot_hold_is_refused(shop):
