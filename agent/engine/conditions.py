@@ -40,10 +40,11 @@ class _Visit:
     """Whether the field is a term of an aggregate."""
 
     def to(self, stage: Stage, field: Field | None) -> "_Visit":
-        return self.at(replace(self.place, stage=stage, field=field))
+        return self.at(Place(self.place.result, stage, field))
 
     def at(self, place: Place) -> "_Visit":
-        return replace(self, place=place, pins=frozenset(p for p in self.pins if place.stage in p.path))
+        pins = frozenset(pin for pin in self.pins if place.stage in pin.path)
+        return _Visit(place, pins, self.deciding, self.quoted, self.added)
 
 
 def behind_column(places: Places, result: Result, column: str, rows: Mapping[str, Collection[str]]) -> Basis:
@@ -80,6 +81,7 @@ class _Walk:
     def __init__(self, places: Places, stop: Place | None = None) -> None:
         self._places, self._stop = places, stop
         self._found: dict[Condition, tuple[int, int]] = {}
+        self._noted: set[tuple[object, ...]] = set()
         self._makers: dict[Maker, None] = {}
         self._fetches: dict[str, Fetch] = {}
 
@@ -188,8 +190,8 @@ class _Walk:
     def _deciders(self, visit: _Visit, test: Expr, text: str) -> Iterator[_Visit]:
         visit = replace(visit, deciding=True, added=False, quoted=_quoting(visit, text))
         stages = [*visit.place.stage.inputs(), *(node.stage for node in test.walk() if node.stage)]
-        for stage in stages:
-            yield from (visit.to(stage, field) for field in test.fields() if field in stage.fields)
+        fields = dict.fromkeys(test.fields())
+        yield from (visit.to(stage, field) for stage in stages for field in fields if field in stage.fields)
         yield from (visit.to(node.stage, None) for node in test.walk() if node.stage)
 
     def _pins(self, place: Place, test: Expr, above: Place | None = None) -> Iterator[_Pin]:
@@ -204,8 +206,8 @@ class _Walk:
     def _note_test(self, visit: _Visit, keyword: str, test: Expr) -> None:
         parts = [part for part in conjuncts(test) if part.value is not True and text_of(part)]
         texts = [f"({text_of(p)})" if p.op == "or" and len(parts) > 1 else text_of(p) for p in parts]
-        searched = [table for part in parts for table in self._searched(visit.place, part)]
-        self._note(visit, keyword, texts, test, searched=tuple(dict.fromkeys(searched)))
+        searched = (table for part in parts for table in self._searched(visit.place, part))
+        self._note(visit, keyword, texts, test, searched=searched)
 
     def _note(
         self,
@@ -215,11 +217,13 @@ class _Walk:
         test: Expr | None = None,
         parts: Sequence[Expr] = (),
         *,
-        searched: tuple[str, ...] = (),
+        searched: Iterable[str] = (),
         pairs_keys: bool = False,
     ) -> None:
-        if all(text in visit.quoted for text in texts):
+        key = (visit.place.stage, visit.deciding, keyword, *texts)
+        if key in self._noted or all(text in visit.quoted for text in texts):
             return
+        self._noted.add(key)
         place, results = visit.place, self._places.results
         result = results[place.result]
         condition = Condition(
@@ -229,7 +233,7 @@ class _Walk:
             self._places.maker(place),
             result.name,
             tuple(dict(self._meanings(place, parts or ([test] if test else []))).items()),
-            searched,
+            tuple(dict.fromkeys(searched)),
             pairs_keys,
             visit.deciding,
         )

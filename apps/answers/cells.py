@@ -1,13 +1,15 @@
 """A result's cells as a page shows them: each number is a link to its trace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from django.urls import reverse
 
 from agent.answer.document import Check
-from agent.answer.formats import display
+from agent.answer.formats import MINUS, display
 from agent.engine.engine import Engine
-from agent.engine.records import Result, Row
+from agent.engine.records import Cell, Result, Row
+from agent.engine.working import Part
 from agent.errors import Refused
 from apps.runs.models import Run
 from connectors.core.tables import Unit
@@ -18,6 +20,19 @@ class Shown:
     text: str
     url: str | None = None
     warnings: tuple[str, ...] = ()
+
+
+def unrounded(cell: Cell, unit: Unit, *, accounting: bool = False) -> str:
+    """Every digit of a value. An amount loses the zeros that only pad it past its currency's own places."""
+    if unit is Unit.MONEY and isinstance(cell.value, Decimal) and "." in (text := format(cell.value, "f")):
+        cell = replace(cell, value=Decimal(text.rstrip("0")))
+    return display(cell, unit, exact=True, accounting=accounting)
+
+
+def as_operand(part: Part) -> str:
+    """In a formula brackets group, so a negative keeps its sign inside them."""
+    text = unrounded(part.cell, part.unit)
+    return f"({text})" if text.startswith(MINUS) else text
 
 
 def shown_row(run: Run, result: Result, number: int, row: Row) -> dict[str, Shown]:

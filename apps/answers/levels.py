@@ -14,7 +14,7 @@ from agent.engine.engine import Engine
 from agent.engine.records import Cell, Precision, Result, ResultColumn, to_json
 from agent.engine.trace import NoSuchPart, Trace
 from agent.engine.working import Basis, Condition, Part, Reason, Working
-from apps.answers.cells import Shown
+from apps.answers.cells import Shown, as_operand, unrounded
 from apps.answers.records import RecordTable, page_of_records
 from apps.site.paging import Page, page_of
 from connectors.core.tables import Unit
@@ -72,7 +72,7 @@ class Level:
 
     @property
     def outcome(self) -> Shown:
-        return Shown(_exact(self.working.cell, self.working.unit))
+        return Shown(unrounded(self.working.cell, self.working.unit))
 
     @property
     def other_count(self) -> int:
@@ -89,7 +89,7 @@ def open_level(request: HttpRequest, engine: Engine, result: Result, row: int, c
         return f"{request.path}?{query}" if query else request.path
 
     def linked(part: Part) -> tuple[str, Shown]:
-        return part.label, Shown(_exact(part.cell, part.unit), address([*path, part.index]))
+        return part.label, Shown(as_operand(part), address([*path, part.index]))
 
     with engine.trace(result, row, column.name) as top:
         trace, label, above = top, _cell_label(engine, result, row, column), []
@@ -155,7 +155,7 @@ def _cell_label(engine: Engine, result: Result, row: int, column: ResultColumn) 
 
 
 def _exact(cell: Cell, unit: Unit) -> str:
-    return display(cell, unit, exact=True, accounting=True)
+    return unrounded(cell, unit, accounting=True)
 
 
 def _rest(working: Working) -> Cell:

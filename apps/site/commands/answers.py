@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from agent.answer.formats import display
-from agent.engine.records import Cell, to_json
+from agent.engine.records import to_json
 from agent.engine.working import Basis, Condition, Input, Part, Record, Working
 from agent.errors import Refused
+from apps.answers.cells import as_operand, unrounded
 from apps.runs.services import engine_for
 from apps.site.commands.answered import answered
 from apps.site.commands.output import say, say_json, say_table
-from connectors.core.tables import Unit
 
 
 def trace(options: Namespace) -> None:
@@ -67,18 +66,14 @@ def trace(options: Namespace) -> None:
 def _steps(working: Working) -> Iterator[str]:
     for reason in working.reasons:
         outcome = {True: "true", False: "false", None: "unknown"}[reason.outcome]
-        read = "; ".join(f"{part.label} is {_exact(part.cell, part.unit)}" for part in reason.parts)
+        read = "; ".join(f"{part.label} is {as_operand(part)}" for part in reason.parts)
         yield f"{reason.test} is {outcome}" + f": {read}" * bool(read)
     if any(isinstance(piece, Part) for piece in working.equation):
         names = "".join(p if isinstance(p, str) else p.label for p in working.equation)
-        values = "".join(p if isinstance(p, str) else _exact(p.cell, p.unit) for p in working.equation)
-        yield " = ".join(dict.fromkeys([names, values, _exact(working.cell, working.unit)]))
+        values = "".join(p if isinstance(p, str) else as_operand(p) for p in working.equation)
+        yield " = ".join(dict.fromkeys([names, values, unrounded(working.cell, working.unit)]))
     if working.picked:
         yield f"{working.how}: {working.picked.label}"
-
-
-def _exact(cell: Cell, unit: Unit) -> str:
-    return display(cell, unit, exact=True, accounting=True)
 
 
 def _say_basis(basis: Basis) -> None:

@@ -75,6 +75,15 @@ def test_a_trace_reads_as_a_working_with_its_branch_and_its_filters(books, answe
     ]
 
 
+def test_a_negative_operand_keeps_its_sign(books, answer, visit):
+    sql = "SELECT min(amount) / (max(amount) - 1 * min(amount)) AS x FROM books.sales"
+
+    page = visit(answer(sql, "It was {{r.x}}.").one("a.figure")["href"])
+
+    assert page.texts(".equation p")[1] == "= (−$200.25) ÷ ($1,200.50 − 1 × (−$200.25))"
+    assert page.texts(".equation p")[2].startswith("= −0.142959")
+
+
 def test_records_sort_by_any_column_and_stay_sorted_from_page_to_page(workspace, answer, visit, tmp_path):
     def file(amounts):
         return "name,amount,currency\n" + "".join(f"n{amount},{amount}.00,USD\n" for amount in amounts)
