@@ -7,7 +7,9 @@ from datetime import date
 import pytest
 
 from agent.engine.working import Part
+from tests.engine.fixtures import source, table
 from tests.engine.test_lineage import engine  # noqa: F401
+from tests.memory import make_engine
 
 
 @pytest.fixture
@@ -102,6 +104,15 @@ def test_a_median_names_its_two_middle_rows(opened):
 )  # fmt: skip
 def test_a_term_is_known_by_more_than_its_place(opened, rows, labels):
     assert [part.label for part in opened(f"SELECT sum(v) AS x FROM ({rows})").working().parts] == labels
+
+
+@pytest.mark.parametrize(("second", "label"), [("invoice_date", "a, 2024-02-02 · t:1"), ("due", "a · t:1")])
+def test_of_several_dates_only_the_records_own_labels_it(tmp_path, second, label):
+    rows = table("t", f"customer:text joined:date {second}:date amount:money2", "a 2020-01-01 2024-02-02 5")
+    own = make_engine(tmp_path, source(rows))
+
+    with own.trace(own.query("r", "SELECT sum(amount) AS x FROM s.t"), 1, "x") as trace:
+        assert trace.part(0).label == label
 
 
 TWO = "SELECT 'in' AS kind, sum(amount) AS x FROM s.sales WHERE cost > 1 UNION ALL SELECT 'out', sum(paid) FROM s.cash WHERE paid > 4"

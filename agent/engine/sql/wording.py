@@ -20,6 +20,7 @@ _WHO = (
     r".*name|.*description",
     r"(customer|account|supplier|vendor|client|company)_?id",
 )
+_WHEN = r"day|month|((issue|invoice|bill|posting|transaction|payment|order|start)_?)?date"
 
 
 @dataclass
@@ -79,5 +80,7 @@ def labelled(relation: Relation, source: str, table: str) -> Relation:
 def _telling(columns: Sequence[tuple[str, Field]]) -> list[Field]:
     texts = [(name, field) for name, field in columns if field.traits.type == types.TEXT]
     who = [field for pattern in _WHO for name, field in texts if re.fullmatch(pattern, name)]
-    when = [field for _, field in columns if field.traits.type == types.DATE]
+    dates = [(name, field) for name, field in columns if field.traits.type == types.DATE]
+    # Of several dates, one that is not the record's own would be read as if it were.
+    when = [field for name, field in dates if len(dates) == 1 or re.fullmatch(_WHEN, name)]
     return [*(who or [field for name, field in texts if name != "currency"])[:1], *when[:1]]
