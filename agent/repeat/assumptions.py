@@ -119,6 +119,9 @@ class _Finder:
             if chosen := self.settled.get(index):
                 known = ((place, chosen[place.key]) for place in self.all if place.key in chosen)
                 places = [replace(place, readings=(form,), proposed=form) for place, form in known]
+                # A check that a repeat dropped takes its query along, and the keys then lead elsewhere.
+                if len(places) < len(chosen) or not all(_holds(place, numeral) for place in places):
+                    continue
             elif places := self._numbers(index, numeral):
                 places += self._words(numeral)
             if places:
@@ -204,6 +207,13 @@ class _Finder:
             elif role in ("label", "sought") and text in labels and (found := mentions.find(text)):
                 sure = role == "label" and all(mention.sure for mention in found)
                 yield replace(place, readings=(WORDS,), proposed=WORDS if sure else None)
+
+
+def _holds(place: Place, numeral: Numeral) -> bool:
+    if place.typed.value is None or numeral.value is None:
+        return place.proposed == WORDS
+    form = forms.forms_of(numeral).get(place.readings[0])
+    return form is not None and form.of(numeral.value) == place.typed.value
 
 
 def _is_plain(typed: Typed, places: Sequence[Place]) -> bool:

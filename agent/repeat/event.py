@@ -85,6 +85,8 @@ class Repeated:
     """Those that the earlier answer did not have."""
     checks: tuple[str, ...] = ()
     """A sentence for each check whose outcome is not what it was."""
+    others: tuple[str, ...] = ()
+    """The cited results that differ, though none of their figures moved."""
 
     # What it takes to repeat this run in its turn.
     wording: str = ""

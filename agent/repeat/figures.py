@@ -88,10 +88,11 @@ class Comparison:
         return list(found.values())
 
     def same_rows(self, result: Result) -> bool:
-        """Whether an earlier result has the very same rows now, be they shown or not, and warnings."""
-        now = self._citations[1].engine.result(result.name)
-        same = result.data == now.data or self._of(0, result).rows == self._of(1, now).rows
-        return same and result.warnings == now.warnings
+        """Whether an earlier result has the very same rows now, be they shown or not."""
+        now = self._latest(1, result.name)
+        return now is not None and (
+            result.data == now.data or self._of(0, result).rows == self._of(1, now).rows
+        )
 
     def same_story(self, then: Answer, now: Answer) -> bool:
         """Whether the text's figures are of the same rows, with the same signs, in the same order of size."""

@@ -81,9 +81,10 @@ def _run_again(replay: Replay, contract: Contract, notices: Sequence[str]) -> tu
         kept = (
             "The words are those of the earlier answer. Its results are the same, and no model read it again."
         )
-        # "In March" can be untrue of the same figure once the clock or a mapping has moved.
+        # Words can turn untrue of the same figure, once the clock, a mapping or a warning has moved.
         dated = earlier.engine.today != engine.today and _OF_THE_DAY.search(wording)
-        same = not notices and not dated and all(map(comparison.same_rows, earlier.cited))
+        warned = any(old.warnings != replay.made[old.id].warnings for old in earlier.cited)
+        same = not (notices or dated or warned) and all(map(comparison.same_rows, earlier.cited))
         answer = (same and _in_words(replay, wording, contract.question, [kept])) or _in_figures(
             replay, wording, contract.question, notices
         )
@@ -92,7 +93,11 @@ def _run_again(replay: Replay, contract: Contract, notices: Sequence[str]) -> tu
     now = [*(pair.now for pair in pairs if pair.now), *_checked(engine, answer)]
     tables = records.compare(earlier.engine, then, engine, now, moved=any(pair.moved for pair in pairs))
     figures = tuple(pair.compared() for pair in pairs)
-    return answer, Repeated(figures, tuple(tables), wording=wording, changes=earlier.changes)
+    told = {place.result.name for pair in pairs if pair.moved and (place := pair.now or pair.then)}
+    others = tuple(
+        old.name for old in earlier.cited if old.name not in told and not comparison.same_rows(old)
+    )
+    return answer, Repeated(figures, tuple(tables), others=others, wording=wording, changes=earlier.changes)
 
 
 def _recompute(replay: Replay, changes: Sequence[Change]) -> tuple[Answer, Repeated]:

@@ -58,6 +58,15 @@ def test_a_new_leader_is_not_set_against_the_old_one(shop):
     ]
 
 
+def test_a_name_that_changes_is_told_of_though_it_is_no_figure(shop):
+    first = shop.ask("{{top[1].customer}} led.", top=TOP)
+    shop.write(sales=SALES.replace("300.00", "900.00"))
+
+    again = shop.again(first)
+
+    assert (again.repeated.others, words(again)) == (("top",), ["Row 1, customer (top): Birch"])
+
+
 def test_rows_that_come_and_go_have_no_difference_and_ranks_are_not_names(shop):
     ranked = f"SELECT row_number() OVER (ORDER BY amount DESC) AS place, * FROM ({TOP}) ORDER BY 1"
     first = shop.ask("{{table top total=amount}}", top=ranked)
