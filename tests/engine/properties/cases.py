@@ -3,6 +3,7 @@
 import os
 import random
 from dataclasses import dataclass
+from itertools import count
 
 from agent.errors import Refused
 from connectors.core.pages import RECORD
@@ -14,10 +15,10 @@ from tests.engine.properties.oracle import Run, Undecided
 from tests.memory import make_engine
 
 
-def seeds(count):
-    """The first `count`, or those that TIEOUT_TEST_SEEDS gives as `first:end`."""
+def seeds(usual):
+    """The first `usual`, or those that TIEOUT_TEST_SEEDS gives as `first:end`."""
     chosen = os.environ.get("TIEOUT_TEST_SEEDS")
-    return range(*map(int, chosen.split(":"))) if chosen else range(count)
+    return range(*map(int, chosen.split(":"))) if chosen else range(usual)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ def draw(seed, *, fitting=False, width=3, depths=(0, 1, 1, 2), **leaning):
         filled = any(row.cells[term.sql].sources for row in case.rows for term in query.relation.columns)
         if (filled and not case.run.too_large) or (not fitting and (filled or pick.random() < 0.1)):
             return case
+
+
+def draw_until(wanted, seed, **leaning):
+    return next(filter(wanted, (draw(f"{seed} {attempt}", **leaning) for attempt in count())))
 
 
 def engine_for(folder, books, *, pushdown=True):

@@ -184,7 +184,7 @@ def combined(op, left, right):
 
 
 def unpivoted(query):
-    """A row for each of the two numbers that is not NULL, named in c1."""
+    """A row for each of the two numbers that is not NULL, named in c1: all of the first, then the second."""
     _, day, *amounts = query.columns
     amount = one_of("", amounts, None)
 
@@ -195,8 +195,8 @@ def unpivoted(query):
                 {"c1": Value(term.sql), "c2": day(row), "c3": run.hold(term(row), amount.places)},
                 row.records,
             )
-            for row in query.rows(run)
             for term in amounts
+            for row in query.rows(run)
             if term(row).true is not None
         ]
 

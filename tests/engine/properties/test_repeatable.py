@@ -1,6 +1,7 @@
 """Neither the number of threads nor what a source filters for itself changes a result."""
 
 import random
+import re
 from dataclasses import replace
 
 import pyarrow.parquet as pq
@@ -9,7 +10,7 @@ import pytest
 from agent.engine import fetching, session
 from agent.storage import HeldResults
 from tests.engine.properties.books import random_books
-from tests.engine.properties.cases import answer, draw, engine_for, seeds
+from tests.engine.properties.cases import answer, draw, draw_until, engine_for, seeds
 from tests.memory import MemoryFetches
 
 GROUPS, ROWS_PER_GROUP = 10, 200
@@ -29,7 +30,14 @@ def long_books(tmp_path_factory):
 
 @pytest.mark.parametrize("seed", seeds(8))
 def test_one_thread_and_four_give_the_same_rows_in_the_same_order(long_books, monkeypatch, seed):
-    query = draw(f"threads {seed}", fitting=True, width=2, large="sales").query
+    def has_ties(case):
+        """In turn: many rows sorted by customer or date, many in a window that goes by position, anything."""
+        shape = [r"ORDER BY c[12][A-Z ]*$", r"(lag|lead)\(t\d+\.\w+, [^()]*\) OVER \([^()]+\) AS c", ""][
+            seed % 3
+        ]
+        return not shape or (len(case.rows) > 6 and re.search(shape, case.query.statements["answer"]))
+
+    query = draw_until(has_ties, f"threads {seed}", fitting=True, width=2, large="sales").query
 
     def on(threads):
         monkeypatch.setattr(session, "THREADS", threads)

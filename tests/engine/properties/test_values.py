@@ -1,12 +1,11 @@
 """Generated queries give the rows that fractions give, in the same order."""
 
 from fractions import Fraction
-from itertools import count
 
 import pytest
 
 from agent.engine.records import Precision
-from tests.engine.properties.cases import answer, draw, engine_for, seeds
+from tests.engine.properties.cases import answer, draw, draw_until, engine_for, seeds
 from tests.engine.properties.oracle import DIGITS
 
 
@@ -46,6 +45,6 @@ def test_a_cell_that_does_not_fit_is_refused(tmp_path, seed):
         ]
         return any(abs(true or 0) >= 10 ** (DIGITS - places) for true, places in cells)
 
-    case = next(filter(overflows, (draw(f"large {seed} {n}", width=1, depths=(0,)) for n in count())))
+    case = draw_until(overflows, f"large {seed}", width=1, depths=(0,))
 
     assert answer(engine_for(tmp_path, case.books), case.query) is None, str(case.query)
