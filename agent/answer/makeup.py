@@ -17,6 +17,8 @@ CALENDAR = frozenset((3, 4, 7, 12, 13, 24, 28, 29, 30, 31, 52, 53, 90, 91, 92, 3
 HARMLESS = (0, 1, -1)
 
 _PRIME = 2**127 - 1
+# Past any DECIMAL. Without a bound, a number squared in each of thirty CTEs would never be worked out.
+_LARGEST = Fraction(10**80)
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 Probe = tuple[int, ...]
@@ -202,7 +204,7 @@ def _product(name: str, op: str, left: Makeup, right: Makeup, asked: Asked) -> M
     return replace(
         mixed(name, [left, right]),
         # Cents that were divided by 100 are plain amounts.
-        multiplier=multiplier and max(multiplier, Fraction(1)),
+        multiplier=multiplier and min(max(multiplier, Fraction(1)), _LARGEST),
         amounts=left_scale[1] + power * right_scale[1],
     )
 
@@ -250,6 +252,8 @@ def _only_periods(value: Makeup) -> bool:
 
 def _folded(value: Makeup, op: str, result: Fraction, asked: Asked) -> Makeup:
     """Arithmetic on typed numbers alone. A sum is judged by what it comes to, so 1 + 1 + 1 is 3."""
+    if max(map(abs, result.as_integer_ratio())) > _LARGEST:
+        return made_up(str(value.probe), [Constant(None, "a typed number that is too long to hold")])
     typed = number(result, "worked out from typed numbers")
     assumed = any(one.value and asked(one.value) for one in value.constants)
     by_its_parts = assumed or _only_periods(value) or (op in "*/" and value.constants)

@@ -225,7 +225,7 @@ class _Walk:
         total = replace(makeup.in_bulk(value), typed_rows=frozenset(), offset=Fraction(0))
         total = replace(total, probe=makeup.arbitrary(name), terms=total.terms | copies)
         if value.measured:
-            return total
+            return replace(total, evidence=value.evidence or count.evidence)
         if not count.measured:
             return replace(makeup.settled(total), factors=count.factors)
         return replace(total, evidence=True, measured=True)

@@ -289,6 +289,14 @@ def test_an_accepted_answer_keeps_its_figures_whatever_the_rules_now_say(engine)
     assert [figure.display for figure in answer.figures] == ["−$400.00", "$7,500.00"]
 
 
+def test_a_typed_number_that_is_squared_again_and_again_does_not_hold_the_check_up(engine):
+    steps = ", ".join(f"c{n + 1} AS (SELECT n * n AS n, amount FROM c{n})" for n in range(40))
+    first = "c0 AS (SELECT 1000 AS n, amount FROM books.invoices)"
+    engine.query("squared", f"WITH {first}, {steps} SELECT sum(amount) AS total FROM c40")
+
+    assert said("{{squared.total}}", engine) == "$7,000.00"
+
+
 def test_the_notes_say_what_a_reader_could_not_see(tmp_path):
     engine = open_books(
         tmp_path,
