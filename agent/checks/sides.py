@@ -74,9 +74,6 @@ def _cell(text: str, engine: Engine, question: str) -> Side:
         raise Refused(f"{source[:80]} is not an amount, a rate or a count.")
     [figure], unsigned = figures, call.format.abs
     result = engine.results.get(figure.result_id)
-    column = result.column(figure.column)
-    if column and figure.value is not None and figure.value.copy_abs() in column.constants:
-        raise Refused(f"{source[:80]} only hands on a number that its SQL typed. Compute it from records.")
     row = _row(result, figure.row, [key for key, _ in call.address.keys], engine)
     sql = f"(SELECT {_name(figure.column)} FROM {_name(result.name)}{row})"
     value = figure.value.copy_abs() if unsigned and figure.value else figure.value

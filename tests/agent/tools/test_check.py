@@ -36,6 +36,7 @@ RESULTS = {
     "twin": "SELECT sum(amount) AS amount FROM mirror.sales",
     "typed": "SELECT 350.30 AS amount",
     "plugged": "SELECT sum(amount) * 0 + 350.30 AS amount, sum(amount) + 12.34 AS more FROM books.sales",
+    "capped": "SELECT least(sum(amount) + sum(tax), 350.30) AS amount FROM books.sales",
     "nothing": "SELECT count(*) AS n FROM books.sales WHERE amount < 0",
     "no_lines": "SELECT count(*) AS n FROM books.ledger WHERE amount > 1000",
 }
@@ -118,6 +119,7 @@ def test_code_says_whether_it_holds_and_on_what(held, expected, found, tolerance
         ("typed.amount", "total.amount", {}, "constants"),
         ("$350.30", "plugged.amount", {}, "made of constants alone"),
         ("gl[account=1500].amount", "plugged.more", {}, "12.34"),
+        ("$350.30", "capped.amount", {}, "the SQL typed"),
         ("350.30", "350.30", {}, "must be a cell"),
         ("300.28", "gl[account=1200].amount", {}, "not a number that the question gives"),
         ("2026", "total.n", {}, "not a number that the question gives"),
@@ -239,3 +241,18 @@ def test_a_check_takes_its_row_by_key_so_that_it_can_be_repeated_on_other_data(e
     again = engine.recompute(engine.results.get(check.result_id), inputs={first.id: reversed_.id})
 
     assert engine.rows(again)[0]["found"].value == Decimal("50.00")
+
+
+def test_a_check_of_a_blueprints_figure_is_shown_beside_the_blueprints_own(tmp_path):
+    periods = "customer_id,start_date,end_date,mrr,currency\nAcme,2026-01-01,,4200.00,USD\n"
+    engine = make_engine(tmp_path, folder(tmp_path, subscription_periods=periods))
+    script = [
+        call("run_blueprint", name="mrr_bridge", parameters={"source": "books", "month": "2026-03"}),
+        call("check", name="MRR agrees", expected="4,200", found="bridge[movement=closing].amount"),
+        call("answer", text="MRR closed at {{bridge[movement=closing].amount}}."),
+    ]
+
+    played = play(engine, [script], "Agree March's MRR to the 4,200 in the board pack.")
+
+    assert outcomes(played) == [(True, ""), (True, "")]
+    assert "against 4,200, as asked" in played.answer.text
