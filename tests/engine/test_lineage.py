@@ -77,7 +77,9 @@ def open_company(folder):
     )
     engine.query("billed", "SELECT customer, sum(amount) AS billed FROM s.sales GROUP BY 1")
     engine.query("received", "SELECT customer, sum(paid) AS received FROM s.cash GROUP BY 1")
-    engine.query("owing", "SELECT billed - received AS owed FROM billed JOIN received USING (customer)")
+    engine.query(
+        "owing", "SELECT customer, billed - received AS owed FROM billed JOIN received USING (customer)"
+    )
     return engine
 
 

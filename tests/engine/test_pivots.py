@@ -20,6 +20,7 @@ PIVOTS = [
     "PIVOT (SELECT customer, status FROM s.invoices) ON status IN ('paid', 'void')",
     "PIVOT s.invoices ON status IN ('paid'), year(day) IN (2023, 2024) USING sum(amount), count(*), round(avg(seats * 2), 1), count(DISTINCT seats) AS sizes GROUP BY customer",
     "PIVOT s.invoices ON status IN ('paid') USING sum(amount) FILTER (WHERE seats < 3 OR seats > 6) GROUP BY customer",
+    "PIVOT s.invoices ON status IN ('paid') USING sum(amount) GROUP BY customer ORDER BY paid DESC LIMIT 2 OFFSET 1",
     "PIVOT s.invoices USING sum(amount) GROUP BY status",
     "PIVOT (SELECT status, seats FROM s.invoices) ON status IN ('paid', 'open') USING sum(seats)",
     "WITH m AS (SELECT date_trunc('month', day)::DATE AS m, status, amount FROM s.invoices) PIVOT m ON m IN (DATE '2024-01-01', '2024-02-01') USING sum(amount)",

@@ -42,7 +42,7 @@ class Joins:
 
     def omissions(self, column: Field) -> Iterator[Guard]:
         """What a later total of a result's column would lack, though each of its cells is right."""
-        for grain in column.traits.grains:
+        for grain in column.traits.grains if column.traits.scale is not None else ():
             for crossing in crossings(self.plan.last, set(grain), self.used):
                 yield from self._dropped(crossing, Call("sum", column), "leaves out")
 

@@ -14,6 +14,25 @@ from agent.errors import Refused
 
 MAX_CHARACTERS = 100_000
 _OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+_REWRITES: dict[type[exp.Expr] | tuple[type[exp.Expr], ...], str] = {
+    exp.TableSample: "A result must be repeatable. Use ORDER BY with LIMIT.",
+    exp.LimitOptions: "Rank the rows, as in QUALIFY rank() OVER (ORDER BY x) <= 5.",
+    (exp.Into, exp.Lock): "Leave it out: a query only reads, and is kept under its own name.",
+    exp.WindowSpec: "Take the whole frame, and subtract the rows to leave out.",
+    exp.Any: "Use IN (SELECT ...), or compare with the subquery's min or max.",
+    exp.All: "Use NOT EXISTS, or compare with the subquery's min or max.",
+    (exp.Array, exp.Struct, exp.Bracket): "Lists cannot be traced. Use VALUES, IN (a, b) or substr.",
+    exp.Collate: "Compare lower() of each side.",
+    exp.Dot: "Write the function first, as in lower(name).",
+    exp.JSONExtract: "Use ->>, which gives text.",
+    exp.WithinGroup: "Use median, or rank the rows with row_number().",
+    exp.Between: "Write BETWEEN least(a, b) AND greatest(a, b).",
+    exp.In: "List at least one value.",
+    (exp.Star, exp.Columns, exp.PositionalColumn): "Name each column, or write * EXCLUDE (...).",
+    exp.Column: "Write a column as name, or as table.name.",
+    exp.Table: "Read the table as it is, and number its rows with row_number().",
+}
+_PLAINLY = "Write it with plain columns, operators, CASE and the usual functions."
 
 
 class _AsWritten(DuckDB):
@@ -25,6 +44,14 @@ class _AsWritten(DuckDB):
         FUNCTION_PARSERS = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX}
         # These would read a bare DECIMAL as DECIMAL(18, 3), which drops places.
         TYPE_CONVERTERS = {}
+
+        # sqlglot stops at a PIVOT statement's GROUP BY.
+        def _parse_simplified_pivot(self, is_unpivot: bool | None = None) -> exp.Pivot:
+            pivot = super()._parse_simplified_pivot(is_unpivot)
+            pivot.set("order", self._parse_order())
+            pivot.set("limit", self._parse_limit())
+            pivot.set("offset", self._parse_offset())
+            return pivot
 
     class Generator(DuckDBGenerator):
         # sqlglot would drop it, not knowing that the call is a window function.
@@ -74,11 +101,17 @@ def only(node: exp.Expr, *understood: str) -> None:
     for key, value in node.args.items():
         if value and key not in understood:
             part = value[0] if isinstance(value, list) else value
-            unsupported(part if isinstance(part, exp.Expr) else node)
+            part = part if isinstance(part, exp.Expr) else node
+            unsupported(part if _rewrite(part) or not _rewrite(node) else node)
 
 
 def unsupported(node: exp.Expr, rewrite: str = "") -> NoReturn:
-    raise Refused(f"This is not supported: {written(node).strip()[:120]}. {rewrite}".strip())
+    text = written(node).strip()[:120] or node.key
+    raise Refused(f"This is not supported: {text}. {rewrite or _rewrite(node) or _PLAINLY}")
+
+
+def _rewrite(node: exp.Expr) -> str:
+    return next((text for kinds, text in _REWRITES.items() if isinstance(node, kinds)), "")
 
 
 def _encodable(text: str) -> bool:
