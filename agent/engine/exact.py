@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Context, Decimal, DecimalException, Overflow
 from fractions import Fraction
 
@@ -15,6 +16,10 @@ from agent.engine.records import QUOTIENT_PLACES
 _MOST_BITS = 100_000
 # Not the thread's own context, which keeps 28 digits and rounds in silence.
 _WIDE = Context(prec=60, Emax=100, Emin=-100)
+# How far an operand may be from its true value: `q` is a rounded quotient, `s` anything made of those.
+_DOUBT = {"q": Fraction(1, 2 * 10**QUOTIENT_PLACES), "s": Fraction(100, 10**QUOTIENT_PLACES)}
+# Less than this goes when a value is settled at 12 places.
+_HARMLESS = Fraction(1, 10**13)
 
 
 def _near(value: Fraction) -> Decimal:
@@ -47,7 +52,7 @@ OPERATORS = frozenset(_BINARY) | frozenset(_UNARY)
 
 
 def exact(formulas: pa.ChunkedArray, operands: pa.ChunkedArray) -> pa.Array:
-    """The SQL function. A formula is in postfix, with `x` for the next operand: `x x x / *`."""
+    """The SQL function. A formula is in postfix, with `x`, `q` or `s` for each operand: `x x x / *`."""
     steps = formulas[0].as_py().split() if len(formulas) else []
     if steps and ratios.STEPS.issuperset(steps) and (found := ratios.evaluate(steps, operands)) is not None:
         return found
@@ -58,24 +63,50 @@ def _evaluate(steps: Sequence[str], operands: Sequence[str | None]) -> str | Non
     numbers = [Fraction(text) for text in operands if text is not None]
     if len(numbers) < len(operands):
         return None
-    stack: list[Fraction] = []
-    following = iter(numbers)
     try:
-        for step in steps:
-            if step == "x":
-                stack.append(next(following))
-            elif step in _UNARY:
-                stack.append(_UNARY[step](stack.pop()))
-            else:
-                right = stack.pop()
-                stack.append(_BINARY[step](stack.pop(), right))
+        value = _value(steps, numbers)
+        if "q" in steps or "s" in steps:
+            value = _restored(value, steps, numbers)
     except ZeroDivisionError:
         return None
     except Overflow:
         return "too large"
     except DecimalException:
         return "undefined"
-    return _rounded(stack.pop())
+    return _rounded(value)
+
+
+def _value(steps: Sequence[str], numbers: Sequence[Fraction]) -> Fraction:
+    stack: list[Fraction] = []
+    following = iter(numbers)
+    for step in steps:
+        if step in _UNARY:
+            stack.append(_UNARY[step](stack.pop()))
+        elif step in _BINARY:
+            right = stack.pop()
+            stack.append(_BINARY[step](stack.pop(), right))
+        else:
+            stack.append(next(following))
+    return stack.pop()
+
+
+def _restored(value: Fraction, steps: Sequence[str], numbers: list[Fraction]) -> Fraction:
+    """A third, kept to 18 places, times 3,000,000 is 999,999.999999999999, whose floor is wrong.
+
+    So a value is taken for a far shorter number if the rounding of its operands explains the gap.
+    """
+    doubt = Fraction(0)
+    for n, kind in enumerate(step for step in steps if step not in OPERATORS):
+        # One that ends well before the last place, like a quarter, lost nothing.
+        if kind in _DOUBT and 10 ** (QUOTIENT_PLACES - 3) % numbers[n].denominator:
+            with suppress(ZeroDivisionError):
+                doubt += abs(
+                    _value(steps, [*numbers[:n], numbers[n] + _DOUBT[kind], *numbers[n + 1 :]]) - value
+                )
+    if doubt < _HARMLESS:
+        return value
+    short = round(value, -_near(doubt).adjusted() - 5)
+    return short if abs(short - value) <= doubt else value
 
 
 def _rounded(value: Fraction) -> str:

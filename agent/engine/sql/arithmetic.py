@@ -18,6 +18,7 @@ _WIDEST_PRODUCT = 26
 # A sum of quotients can fall a hair short of a half: six times 100.03/12 is 50.01499…98.
 _SETTLED_PLACES = 12
 _APPROXIMATE = ("sqrt", "ln", "exp")
+_OPERAND = {Precision.ROUNDED: "q", Precision.DRIFTED: "s"}
 
 
 def calculate(op: str, *operands: Expr) -> Expr:
@@ -129,7 +130,7 @@ def _formula(op: str, args: tuple[Expr, ...], traits: Traits) -> Expr:
             if arg.op in OPERATORS and arg.numeric and all(part.numeric for part in arg.args):
                 flatten(arg.op, arg.args)
             else:
-                steps.append("x")
+                steps.append(_OPERAND.get(arg.traits.precision, "x"))
                 leaves.append(arg)
         steps.append(op)
 
@@ -141,6 +142,8 @@ def _formula(op: str, args: tuple[Expr, ...], traits: Traits) -> Expr:
         or traits.precision is Precision.APPROXIMATE
     ):
         precision = Precision.APPROXIMATE
+    if any(step in ("%", "pow", *_APPROXIMATE) for step in steps):
+        steps = [step if step in OPERATORS else "x" for step in steps]
     operands = ", ".join(f"CAST({leaf.sql} AS VARCHAR)" for leaf in leaves)
     sql = f"CAST(exact('{' '.join(steps)}', [{operands}]) AS {traits.type})"
     return Expr(op, sql, traits.but(precision=precision), args)
