@@ -75,6 +75,24 @@ def test_a_sum_of_quotients_rounds_and_compares_as_the_true_sum_does(engine):
     assert rows == [(Decimal("50.02"), True)]
 
 
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("SELECT count(*) FROM totals GROUP BY total", [2]),
+        ("SELECT count(DISTINCT total) FROM totals", [1]),
+        ("SELECT count(*) OVER (PARTITION BY total) FROM totals", [2, 2]),
+        ("SELECT count(*) FROM (SELECT total FROM totals UNION SELECT 1)", [1]),
+        ("SELECT count(*) FROM (SELECT DISTINCT ON (total) team FROM totals)", [1]),
+    ],
+)
+def test_three_thirds_are_grouped_with_one(tmp_path, sql, expected):
+    shares = table("t", "team:text x:money2 ways:integer", *["a 1.00 3"] * 3, "b 1.00 1")
+    engine = make_engine(tmp_path, source(shares))
+    engine.query("totals", "SELECT team, sum(x / ways) AS total FROM s.t GROUP BY team")
+
+    assert [value for (value,) in values(engine, sql)] == expected
+
+
 def test_the_median_of_two_amounts_gains_a_place(tmp_path):
     engine = make_engine(
         tmp_path, source(table("t", "x:money2", "1000000000000000.01", "1000000000000000.02"))

@@ -16,6 +16,12 @@ PICKS = ("first", "last", "lag", "lead", "first_value", "last_value", "nth_value
 RANKS = ("row_number", "rank", "dense_rank", "ntile")
 
 
+def told_apart(field: Field) -> str:
+    """SQL to sort or group by. Totals that differ only by the drift of their quotients are the same."""
+    drifted = field.traits.precision is Precision.DRIFTED
+    return f"CAST(round({field.name}, 12) AS {field.traits.type})" if drifted else field.name
+
+
 @dataclass(frozen=True)
 class Key:
     field: Field
@@ -33,10 +39,7 @@ class Key:
     def parts(self) -> tuple[str, str]:
         """The value, and its direction."""
         direction = "DESC" if self.descending else "ASC"
-        # Totals that differ only by the drift of their quotients are tied.
-        drifted = self.field.traits.precision is Precision.DRIFTED
-        value = f"round({self.field.name}, 12)" if drifted else self.field.name
-        return value, f"{direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
+        return told_apart(self.field), f"{direction} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
 
 
 def order_by(keys: Sequence[Key], ties: Iterable[Field] = ()) -> str:
@@ -51,7 +54,7 @@ class Over:
     frame: str = ""
 
     def sql(self, ties: Iterable[Field] = (), *, as_one_key: bool = False) -> str:
-        partition = f"PARTITION BY {', '.join(f.name for f in self.partition)}" if self.partition else ""
+        partition = f"PARTITION BY {', '.join(map(told_apart, self.partition))}" if self.partition else ""
         if as_one_key:
             keys = (key.parts() for key in (*self.order, *map(Key, ties)))
             arguments = ", ".join(f"{value}, '{direction}'" for value, direction in keys)
@@ -101,6 +104,8 @@ class Call:
     def sql(self, ids: Sequence[Field], value: str | None = None) -> str:
         """`ids` are those of the rows that it reads. A trace passes `value` to ask which row was picked."""
         value = value or (self.value.name if self.value else "")
+        if self.distinct and self.value:
+            value = told_apart(self.value)
         tail = (f" FILTER (WHERE {self.where.name}) " if self.where else " ") + self.window(ids)
         match self.function:
             case "currency":
@@ -109,6 +114,8 @@ class Call:
                 least, most = (f"{side}({value}) {self.window(ids)}" for side in ("min", "max"))
                 one = f"coalesce({low}, CASE WHEN {least} = {most} THEN {least} END)"
                 return f"CASE WHEN {low} <> {high} THEN {low} || '{MIXED}' || {high} ELSE {one} END"
+            case "key":
+                return f"min({value})"
             case "lower_median":
                 return f"quantile_disc({value}, 0.5){tail}"
             case "upper_median":

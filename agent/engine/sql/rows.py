@@ -4,8 +4,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from itertools import count, zip_longest
 
+from agent.engine.records import Precision
 from agent.engine.sql import choices, types, units
-from agent.engine.sql.calls import Call
+from agent.engine.sql.calls import Call, told_apart
 from agent.engine.sql.expressions import Expr, Field, Traits, derived, literal, widen
 from agent.engine.sql.stages import Compute, Group, Stage, Union, Where, Window
 from agent.errors import Refused
@@ -82,7 +83,13 @@ class Grouping:
                 self.stage.calls[code] = Call("currency", self.define(traits.currency, ""))
                 traits = traits.but(currency=code.ref())
             key = self._keys[value.sql] = Field(field.label, traits)
-            self.stage.keys[key] = field
+            if traits.precision is Precision.DRIFTED:
+                # Grouped at 12 places, but handed on with all of them.
+                settled = Expr("round", told_apart(field), Traits(traits.type), (field.ref(),))
+                self.stage.keys[Field("", settled.traits)] = self.define(settled, "")
+                self.stage.calls[key] = Call("key", field)
+            else:
+                self.stage.keys[key] = field
             self.stage.labels += (key,)
         return self._keys[value.sql]
 

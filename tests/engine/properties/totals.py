@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tests.engine.properties.oracle import NULL, Value, sources_of
+from tests.engine.properties.oracle import NULL, SETTLED, Value, sources_of
 from tests.engine.properties.terms import NUMBER, Key, Term, calculate, furthest, listed, one_of, quotient
 
 
@@ -21,6 +21,8 @@ def aggregate(function, term=None, *, where=None, distinct=False):
         if distinct or function == "median":
             runs = run.in_order(rows, [Key(term)])
             values = [term(row) for tied in runs for row in (tied[:1] if distinct else tied)]
+        if distinct and term.rounded:  # They are told apart, and so added, at 12 places.
+            values = [replace(value, slack=value.slack + SETTLED / 2) for value in values]
         if function == "count":
             counted = frozenset((record, None) for row in rows for record in row.records)
             return Value(Fraction(len(values)), sources=counted)
