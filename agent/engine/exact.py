@@ -71,7 +71,7 @@ def _evaluate(steps: Sequence[str], operands: Sequence[str | None]) -> str | Non
         return None
     except Overflow:
         return "too large"
-    except DecimalException:
+    except (DecimalException, OverflowError):  # The logarithm of zero is an infinity, which no fraction is.
         return "undefined"
     return _rounded(value)
 

@@ -52,6 +52,9 @@ def engine(tmp_path):
         ("coalesce(seats / 12, 0) * 100000000000000000.04", "25000000000000000.01"),
         ("amount / 0", None),
         ("seats // 0", None),
+        ("(1e30 + seats) % 7", "4"),
+        ("sum(1 / seats) OVER () * 3 % 1", "0"),
+        ("(sum(1 / seats) OVER () * 3)::VARCHAR = '1'", True),
         ("amount = '100.031'", False),
     ],
 )
@@ -107,6 +110,11 @@ def test_the_median_of_two_amounts_gains_a_place(tmp_path):
 def test_overflow_is_an_error_that_says_so(engine, formula):
     with pytest.raises(Refused, match="too large"):
         values(engine, f"SELECT {formula} FROM s.sales")
+
+
+def test_the_logarithm_of_zero_is_refused_for_what_it_is(engine):
+    with pytest.raises(Refused, match="has no value"):
+        values(engine, "SELECT ln(amount - amount) FROM s.sales")
 
 
 def test_a_root_is_marked_approximate(engine):

@@ -30,12 +30,15 @@ def calculate(op: str, *operands: Expr) -> Expr:
     scales = [arg.traits.scale or 0 for arg in args]
 
     if op in ("//", "%") and not any(scales):
-        left, right = (widen(arg, types.WHOLE).sql for arg in args)
-        return Expr(op, f"({left} {op} nullif({right}, 0))", traits.but(type=types.WHOLE), args)
+        left, right = (f"CAST({arg.sql} AS HUGEINT)" for arg in args)
+        type = common_type(*args)
+        return Expr(op, f"CAST({left} {op} nullif({right}, 0) AS {type})", traits.but(type=type), args)
     if op == "//":
         raise Refused("// divides whole numbers only. Write floor(a / b).")
     if op == "/" and args[1].traits.precision >= Precision.DRIFTED:
         args = (args[0], _zeroed(args[1]))
+    if op == "%":
+        args = tuple(map(without_drift, args))
     if any(_is_formula(arg) for arg in args):
         return _formula(op, args, traits)
     if op in ("neg", "abs"):
@@ -72,6 +75,13 @@ def settled(value: Expr, places: int) -> str:
     if value.traits.precision >= Precision.DRIFTED and places < _SETTLED_PLACES:
         return f"round({sql}, {_SETTLED_PLACES})"
     return sql
+
+
+def without_drift(value: Expr) -> Expr:
+    """For a use in which a hair makes all the difference: three thirds leave no remainder."""
+    if value.traits.precision is not Precision.DRIFTED:
+        return value
+    return Expr("widen", f"CAST({settled(value, 0)} AS {value.type})", value.traits, (value,))
 
 
 def common_type(*numbers: Expr) -> str:

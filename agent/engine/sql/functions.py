@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from agent.engine.records import QUOTIENT_PLACES, Precision
 from agent.engine.sql import choices, types
-from agent.engine.sql.arithmetic import calculate, round_to, settled
+from agent.engine.sql.arithmetic import calculate, round_to, settled, without_drift
 from agent.engine.sql.expressions import Expr, Traits, condition, derived, literal, type_of, typed, widen
 from agent.errors import Refused
 from connectors.core.tables import Unit
@@ -167,7 +167,7 @@ def cast(value: Expr, type: str, *, lenient: bool = False) -> Expr:
         return apply(
             "cast",
             lambda sql: f"rtrim(rtrim(CAST({sql[0]} AS VARCHAR), '0'), '.')",
-            [widen(value, types.decimal(QUOTIENT_PLACES))],
+            [widen(without_drift(value), types.decimal(QUOTIENT_PLACES))],
         )
     if places is None:
         return apply("cast", lambda sql: f"{verb}({sql[0]} AS {type})", [value])
