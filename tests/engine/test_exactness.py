@@ -52,6 +52,8 @@ def engine(tmp_path):
         ("coalesce(seats / 12, 0) * 100000000000000000.04", "25000000000000000.01"),
         ("amount / 0", None),
         ("seats // 0", None),
+        ("1 / (coalesce(seats / 12, 0) / 7e13)", "280000000000000"),
+        ("1 / ((sum(1 / seats) OVER () * 3 - 1) * 12)", None),
         ("(1e30 + seats) % 7", "4"),
         ("sum(1 / seats) OVER () * 3 % 1", "0"),
         ("(sum(1 / seats) OVER () * 3)::VARCHAR = '1'", True),

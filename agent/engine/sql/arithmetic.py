@@ -4,6 +4,7 @@ Sums and products that fit 38 digits run in DuckDB. Any formula with a quotient 
 `exact`, so that it is rounded once however it was bracketed.
 """
 
+from dataclasses import replace
 from decimal import Decimal
 
 from agent.engine.exact import OPERATORS
@@ -35,7 +36,7 @@ def calculate(op: str, *operands: Expr) -> Expr:
         return Expr(op, f"CAST({left} {op} nullif({right}, 0) AS {type})", traits.but(type=type), args)
     if op == "//":
         raise Refused("// divides whole numbers only. Write floor(a / b).")
-    if op == "/" and args[1].traits.precision >= Precision.DRIFTED:
+    if op == "/":
         args = (args[0], _zeroed(args[1]))
     if op == "%":
         args = tuple(map(without_drift, args))
@@ -123,6 +124,12 @@ def _traits(op: str, args: tuple[Expr, ...]) -> Traits:
 
 def _zeroed(divisor: Expr) -> Expr:
     """What is left of three thirds less one is zero, not a very small divisor."""
+    if divisor.traits.precision < Precision.DRIFTED:
+        return divisor
+    if divisor.op in ("*", "/", "neg", "abs") and all(arg.numeric for arg in divisor.args):
+        # Only its factors can be such a remnant. Taken whole, it would be rounded before it divides.
+        factors = divisor.args if divisor.op == "*" else divisor.args[:1]
+        return replace(divisor, args=(*map(_zeroed, factors), *divisor.args[len(factors) :]))
     sql = f"(CASE WHEN {settled(divisor, 0)} <> 0 THEN {divisor.sql} END)"
     return Expr("widen", sql, divisor.traits, (divisor,))
 
