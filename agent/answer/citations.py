@@ -132,7 +132,7 @@ class Citations:
             result_id=place.result.id,
             row=place.row,
             column=place.column.name,
-            warnings=place.column.warnings,
+            warnings=place.column.warnings_at(place.row),
         )
         self.figures.append(figure)
         return Span(text, figure.id)

@@ -67,7 +67,7 @@ def compose(
         raise Refused("The answer is empty. Say what was found, or that these sources cannot tell.")
 
     checks = _bearing(checks, citations)
-    above = _distinct([*notices, *notes.failures(checks, engine)])
+    above = _distinct([*notices, *notes.stale(citations), *notes.failures(checks, engine)])
     below = _distinct(list(notes.notes(citations, cells.assumptions, checks)))
     return Answer(
         markdown=markdown,

@@ -50,7 +50,7 @@ class Formulas:
         if value.op == "case":
             return self._case(value)
         args = [self.of(arg) for arg in value.args]
-        if value.op in ("widen", "convert"):
+        if value.op in ("widen", "exchange"):
             return args[0]
         if value.op in ("coalesce", "greatest", "least"):
             return makeup.choice(value.sql, args)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 
-import sqlglot
 from sqlglot import exp
 
 from agent.answer import numerals
 from agent.answer.citations import Citations
 from agent.engine.records import BY_MODEL, BY_PERSON, Result, ResultColumn
+from agent.engine.sql.dialect import classified
 from connectors.core.tables import Column, Type
 
 # Where a number chooses rows rather than making a value.
@@ -153,7 +153,7 @@ class Grounds:
 
     def _tree(self, result: Result) -> exp.Expr:
         if result.id not in self._trees:
-            self._trees[result.id] = sqlglot.parse_one(result.recipe.sql, dialect="duckdb")
+            self._trees[result.id] = classified(result.recipe.sql)
         return self._trees[result.id]
 
     @cached_property

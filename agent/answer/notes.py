@@ -1,15 +1,35 @@
 """What code says above and below an answer."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 
 from agent.answer.citations import Citations
 from agent.answer.document import Check
 from agent.answer.filters import filter_notes
 from agent.answer.formats import display
+from agent.answer.rates import rate_notes
 from agent.engine.engine import Engine
-from agent.engine.records import Cell, Precision
+from agent.engine.records import Cell, Fetch, Precision
 from connectors.core.tables import Unit
+
+STALE = "Stale data:"
+_FRESH_FOR = timedelta(days=1)
+
+
+def stale(citations: Citations) -> Iterator[str]:
+    """A file that has not changed is never stale, however long ago it was read."""
+    engine = citations.engine
+    fetches = [
+        fetch
+        for result in engine.with_inputs(citations.results.values())
+        for name, found in result.recipe.fetches.items()
+        for fetch in found
+        if not result.recipe.tables[name].version
+    ]
+    for source, moment in _oldest(fetches).items():
+        if engine.now - moment >= _FRESH_FOR:
+            age = _duration(int((engine.now - moment).total_seconds()) // 60)
+            yield f"{STALE} {source} was read {age} before the question was asked, and may have changed."
 
 
 def failures(checks: Sequence[Check], engine: Engine) -> Iterator[str]:
@@ -25,8 +45,13 @@ def failures(checks: Sequence[Check], engine: Engine) -> Iterator[str]:
 
 
 def notes(citations: Citations, assumptions: Sequence[str], checks: Sequence[Check]) -> Iterator[str]:
-    for _, column in citations.columns.values():
-        yield from column.warnings
+    yield from (warning for figure in citations.figures for warning in figure.warnings)
+    with_figures = {figure.result_id for figure in citations.figures}
+    for result, column in citations.columns.values():
+        # A name has the warnings of the amount that it was sorted by, but not those of other rows.
+        yield from (
+            w for w in column.warnings if w not in column.warned_rows or result.id not in with_figures
+        )
     for result in citations.results.values():
         of_columns = {warning for column in result.columns for warning in column.warnings}
         yield from (warning for warning in result.warnings if warning not in of_columns)
@@ -37,19 +62,24 @@ def notes(citations: Citations, assumptions: Sequence[str], checks: Sequence[Che
     columns = (column for _, column in citations.columns.values())
     if approximate := dict.fromkeys(c.name for c in columns if c.precision is Precision.APPROXIMATE):
         yield f"Approximate, as no exact value exists: {', '.join(approximate)}."
+    yield from rate_notes(citations)
     yield from filter_notes(citations)
     yield from _ages(citations)
     if citations.results or checks:
         yield from _agreement(checks, citations.engine)
 
 
+def _oldest(fetches: Iterable[Fetch]) -> dict[str, datetime]:
+    oldest: dict[str, datetime] = {}
+    for fetch in fetches:
+        oldest[fetch.source] = min(fetch.fetched_at, oldest.get(fetch.source, fetch.fetched_at))
+    return oldest
+
+
 def _ages(citations: Citations) -> Iterator[str]:
     engine = citations.engine
-    oldest: dict[str, datetime] = {}
-    for result in citations.results.values():
-        for fetch in engine.fetches_beneath(result):
-            oldest[fetch.source] = min(fetch.fetched_at, oldest.get(fetch.source, fetch.fetched_at))
-    for source, moment in oldest.items():
+    fetches = (fetch for result in citations.results.values() for fetch in engine.fetches_beneath(result))
+    for source, moment in _oldest(fetches).items():
         minutes = int((engine.now - moment).total_seconds()) // 60
         age = f", {_duration(minutes)} before the question was asked" if minutes > 0 else ""
         local = moment.astimezone(engine.time_zone)
@@ -67,9 +97,11 @@ def _title(check: Check, engine: Engine) -> str:
     if not check.tolerance:
         return name
     result = engine.results.get(check.result_id)
-    unit = next(column.unit for column in result.columns if column.name == "expected")
-    allowed = Cell(check.tolerance, engine.rows(result, 1)[0]["expected"].currency)
-    return f"{name}, within {display(allowed, unit, exact=True)}"
+    [row] = engine.rows(result, 1)
+    # A number that the question gave has no unit of its own.
+    side = next(c for c in result.columns if c.name == ("expected" if row["expected"].currency else "found"))
+    allowed = Cell(check.tolerance, row[side.name].currency)
+    return f"{name}, within {display(allowed, side.unit, exact=True)}"
 
 
 def _agreement(checks: Sequence[Check], engine: Engine) -> Iterator[str]:

@@ -55,8 +55,6 @@ class Equation:
     def _write(self, value: Expr) -> list[Piece]:
         if value.field:
             return [value]
-        if value.op == "convert":
-            return self._converted(value.args[0])
         if (value.constant or value.stage) and text_of(value):
             return [text_of(value)]
         if value.op in _SIGNS and len(value.args) == 2:
@@ -70,15 +68,6 @@ class Equation:
         if value.op == "neg":
             return ["−", *self._bracketed(self._taken(value.args[0]), True)]
         return self._as_written(value) or self._as_call(value)
-
-    def _converted(self, quotient: Expr) -> list[Piece]:
-        """An amount times and over those rates that its row takes, of the four that it might."""
-        (amount, times), over = quotient.args[0].args, quotient.args[1]
-        pieces = self._bracketed(self._taken(amount), True)
-        for sign, rates in (("×", times), ("÷", over)):
-            for rate in _references(rates):
-                pieces += [f" {sign} ", rate] if self._ask(is_present(rate)) else []
-        return pieces
 
     def _bracketed(self, value: Expr, needed: bool) -> list[Piece]:
         pieces = self._write(value)

@@ -11,7 +11,8 @@ from agent.engine.sql.stages import Compute, Group, Scan, Sort, Stage, Union, Wi
 
 _MOST_ROWS_NAMED = 1000
 _CONVERTED = (
-    "Converted by a rate in the SQL. Nothing checks which way round the rate is, or which currency results."
+    "Converted by a rate in the SQL. Nothing checks which way round the rate is, or which currency results. "
+    "Use convert(amount, 'USD', date), or convert(amount, 'USD', rate := column) for a record's own rate."
 )
 
 

@@ -85,7 +85,7 @@ class ResultColumn:
     """False if the value is made of constants alone, and so cannot be a figure."""
     constants: tuple[Decimal, ...] = ()
     """Numbers typed into the column's value by the model or a person, less harmless ones such as a
-    sign, a default of 0 or a factor of 12. Each must be an assumption for the cell to be a figure."""
+    sign, a default of 0 or a factor of 12. Whether the cell can be a figure is for `answer.sourcing`."""
 
     def warnings_at(self, row: int) -> tuple[str, ...]:
         return tuple(text for text in self.warnings if row in self.warned_rows.get(text, (row,)))

@@ -52,7 +52,7 @@ class Session:
         )  # type: ignore
         self._db.execute(
             f"SET TimeZone = {quote(time_zone)}; SET enable_progress_bar = false;"
-            "SET parquet_metadata_cache = true;"
+            "SET parquet_metadata_cache = true; SET asof_loop_join_threshold = 0;"
             f"SET allowed_directories = [{quote(str(self.scratch))}];"
             f"SET allowed_paths = [{', '.join(quote(str(path)) for path in self._paths.values())}];"
             "SET python_enable_replacements = false;"

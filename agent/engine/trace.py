@@ -168,9 +168,7 @@ class Trace:
         for index, (field, reference) in enumerate(named.items()):
             one = replace(self._made, stage=self._made.stage.inputs()[0], field=field)
             cell, _ = self._read(one) or (Cell(None), "")
-            found.append(
-                (Part(index, self._name(one, reference.label.lstrip("×÷ ")), cell, _unit(field)), one)
-            )
+            found.append((Part(index, self._name(one, reference.label), cell, _unit(field)), one))
         return found
 
     def _of_formula(self, level: Working, equation: Equation, offset: int, limit: int) -> Working:

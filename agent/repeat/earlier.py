@@ -58,7 +58,11 @@ class Earlier:
         if self.repeated:
             return self.repeated.caveats
         of_checks = set(notes.failures(self.answer.checks, self.engine))
-        return tuple(notice for notice in self.answer.notices if notice not in of_checks)
+        return tuple(
+            notice
+            for notice in self.answer.notices
+            if notice not in of_checks and not notice.startswith(notes.STALE)
+        )
 
     @cached_property
     def calls(self) -> tuple[BlueprintCall, ...]:

@@ -46,7 +46,7 @@ class Pair:
     def _side(self, place: Place) -> Side:
         column = place.result.columns.index(place.column) + 1
         text = self._shown(place.number, place.cell.currency, place.column.unit)
-        return Side(text, place.result.id, place.row, column, place.column.warnings)
+        return Side(text, place.result.id, place.row, column, place.column.warnings_at(place.row))
 
     def _difference(self) -> str:
         then, now = self.then, self.now

@@ -1,10 +1,10 @@
 """Computes a result with SQL."""
 
-import sqlglot
 from pydantic import Field
 from sqlglot import exp
 
 from agent.context.quoting import counted, inert, one_line
+from agent.engine.sql.dialect import parse
 from agent.tools.preview import preview
 from agent.tools.tool import Arguments, Report, Run, Tool
 
@@ -29,8 +29,7 @@ def query(arguments: Query, run: Run) -> Report:
 
 def _tables(arguments: Query) -> list[str]:
     # Only SQL that the engine has parsed gets as far as a source.
-    statements = sqlglot.parse(arguments.sql, dialect="duckdb")
-    tables = (table for tree in statements if tree for table in tree.find_all(exp.Table))
+    tables = parse(arguments.sql).find_all(exp.Table)
     return [f"{table.db}.{table.name}".lower() for table in tables if table.db]
 
 

@@ -42,7 +42,7 @@ def shown_row(run: Run, result: Result, number: int, row: Row) -> dict[str, Show
         cells[column.name] = Shown(
             display(row[column.name], column.unit, accounting=True),
             reverse("cell", args=[run.id, result.id, number, place]) if opens else None,
-            column.warnings,
+            column.warnings_at(number),
         )
     return cells
 

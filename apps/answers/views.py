@@ -16,7 +16,7 @@ from apps.accounts.access import MemberRequest
 from apps.answers.blocks import blocks_of
 from apps.answers.cells import check_cells, shown_row
 from apps.answers.levels import open_level
-from apps.answers.steps import steps_of
+from apps.answers.steps import steps_of, was_reviewed
 from apps.runs.access import run_or_404
 from apps.runs.assumptions import assumptions_form, start_repeat
 from apps.runs.comparison import comparison_of
@@ -46,6 +46,7 @@ def run(request: MemberRequest, run_id: UUID) -> HttpResponse:
         "run": found,
         **_heading(found),
         "steps": steps,
+        "reviewed": was_reviewed(events),
         "calling": steps and steps[-1].state == "pending",
         "model": next((event.model for event in events if isinstance(event, StretchOpened)), None),
     }
@@ -132,7 +133,7 @@ def _trace(
     figure: Figure | None = None,
 ) -> HttpResponse:
     page: dict[str, object] = {"section": "history", "run": run, "result": result, "figure": figure}
-    page["warnings"] = (figure or column).warnings
+    page["warnings"] = figure.warnings if figure else column.warnings_at(row)
     try:
         page["level"] = open_level(request, engine, result, row, column)
     except Refused as refusal:

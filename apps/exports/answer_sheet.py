@@ -20,7 +20,7 @@ from agent.answer.document import (
     Span,
     without_charts_of_tables,
 )
-from agent.answer.formats import MINUS, NOT_AVAILABLE, shown_places, symbol
+from agent.answer.formats import MINUS, NOT_AVAILABLE, shifted, shown_places, symbol
 from agent.answer.terminal import bullet, plain
 from agent.engine.records import Cell
 from apps.exports.result_sheets import ResultSheet
@@ -182,6 +182,8 @@ class AnswerSheet:
             return
         value = figure.value if signed else _as_shown(figure)
         formula = formula if value == figure.value else f"ABS({formula})"
+        if figure.display.endswith((" points", " points)")) and figure.unit is not Unit.PERCENT:
+            formula, value = f"{formula}*100", shifted(value, 2)
         self.sheet.formula(column, formula, value, {**style, "num_format": _number_format(figure)})
         self.sheet.widen(column, max(len(figure.display), len(f"{int(value):,}") + 6) + 2)
 
@@ -208,6 +210,8 @@ def _number_format(figure: Figure) -> str:
         places, percent = len(shown[1] or ""), bool(shown[2])
     else:
         places, percent = shown_places(Cell(figure.value, figure.currency), figure.unit), False
+    if shown and shown[2] == " points":
+        return number_format(places, after='" points"')
     if figure.unit is Unit.PERCENT:
         return number_format(places, after='"%"')
     return number_format(places, symbol(figure.currency), "%" if percent else "")

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from agent.answer.citations import Citations
+from agent.answer.compose import compose
 from agent.answer.rates import rate_notes
 from tests.connectors.rates.ecb_server import EcbServer
 from tests.engine.fixtures import source, table
@@ -77,3 +78,10 @@ def test_the_note_is_of_the_cited_column(engine, column, note):
 
 def test_an_answer_that_converts_nothing_has_no_note(engine):
     assert notes(engine, "plain", "converted") == []
+
+
+def test_an_answer_cites_its_rates_and_may_name_a_limit_from_sql_that_converts(engine):
+    answer = compose("{{totals.large}} sales were over 50, of {{totals.total}} in all.", engine)
+
+    assert CREDIT in answer.notes
+    assert any(note.startswith("Converted to USD at the rates from ecb") for note in answer.notes)

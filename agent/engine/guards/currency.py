@@ -13,7 +13,7 @@ from agent.engine.sql.stages import Compute, Group, Join, Sort, Stage, Where, Wi
 _COMBINING = ("+", "-", "/", "greatest", "least", "in", "in subquery", *COMPARISONS)
 _MIXES = (
     f"mixes currencies: {FOUND} and {FOUND}. "
-    "Group or order by the currency first, filter to one, or multiply by a rate joined on the currency."
+    "Group or order by the currency first, filter to one, or use convert(amount, 'USD', date)."
 )
 
 

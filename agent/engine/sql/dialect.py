@@ -35,15 +35,14 @@ _REWRITES: dict[type[exp.Expr] | tuple[type[exp.Expr], ...], str] = {
 _PLAINLY = "Write it with plain columns, operators, CASE and the usual functions."
 
 
-class _AsWritten(DuckDB):
-    """DuckDB's dialect, with calls left as they were named. sqlglot would translate some into others."""
+class _Classified(DuckDB):
+    """DuckDB's dialect, in which `convert` is Tieout's function and not a cast."""
 
     class Parser(DuckDBParser):
-        FUNCTIONS = {}
-        EXTRACT_FUNCTIONS = {}
-        FUNCTION_PARSERS = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX}
-        # These would read a bare DECIMAL as DECIMAL(18, 3), which drops places.
-        TYPE_CONVERTERS = {}
+        FUNCTIONS = {name: build for name, build in DuckDBParser.FUNCTIONS.items() if name != "CONVERT"}
+        FUNCTION_PARSERS = {
+            name: parse for name, parse in DuckDBParser.FUNCTION_PARSERS.items() if name != "CONVERT"
+        }
 
         # sqlglot stops at a PIVOT statement's GROUP BY.
         def _parse_simplified_pivot(self, is_unpivot: bool | None = None) -> exp.Pivot:
@@ -52,6 +51,17 @@ class _AsWritten(DuckDB):
             pivot.set("limit", self._parse_limit())
             pivot.set("offset", self._parse_offset())
             return pivot
+
+
+class _AsWritten(DuckDB):
+    """The same, with calls left as they were named. sqlglot would translate some into others."""
+
+    class Parser(_Classified.Parser):
+        FUNCTIONS = {}
+        EXTRACT_FUNCTIONS = {}
+        FUNCTION_PARSERS = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX}
+        # These would read a bare DECIMAL as DECIMAL(18, 3), which drops places.
+        TYPE_CONVERTERS = {}
 
     class Generator(DuckDBGenerator):
         # sqlglot would drop it, not knowing that the call is a window function.
@@ -77,6 +87,14 @@ def parse(sql: str) -> exp.Expr:
             "Only one read-only SELECT is allowed. Nothing can be written, set, loaded or attached."
         )
     return statements[0]
+
+
+def classified(sql: str) -> exp.Expr:
+    """SQL that the engine has accepted, with each call as sqlglot's own node for it where it has one."""
+    try:
+        return next(s for s in sqlglot.parse(sql, _Classified) if s and not isinstance(s, exp.Semicolon))
+    except SqlglotError:
+        return parse(sql)
 
 
 def written(node: exp.Expr) -> str:

@@ -61,9 +61,10 @@ class Compiler:
         scalars = tables.joined(self, node, outer, outer_rows)
         scalars.aliases = {e.alias.lower(): e.this for e in node.expressions if isinstance(e, exp.Alias)}
         if where := node.args.get("where"):
-            test = scalars.test(where.this)
-            scalars.rows.where(test, spelt(where))
-            conversion.note_rates(scalars.scope, test)
+            for part in _cheapest_first(where):
+                test = scalars.test(part.this)
+                scalars.rows.where(test, spelt(part))
+                conversion.note_rates(scalars.scope, test)
         return scalars
 
     def _with(self, clause: exp.With | None) -> "Compiler":
@@ -161,6 +162,16 @@ class Compiler:
         if keys or limit is not None or offset:
             return Relation(Sort(relation.stage, keys, limit, offset or 0), relation.columns)
         return relation
+
+
+def _cheapest_first(where: exp.Where) -> list[exp.Where]:
+    """The conditions beside an EXISTS go before it, so that it is looked up for fewer rows."""
+    parts = list(where.this.flatten(unnest=False)) if isinstance(where.this, exp.And) else []
+    plain = [part for part in parts if not part.find(exp.Exists)]
+    if not 0 < len(plain) < len(parts):
+        return [where]
+    rest = [part for part in parts if part.find(exp.Exists)]
+    return [exp.Where(this=exp.and_(*tests, wrap=False)) for tests in (plain, rest)]
 
 
 def _items(scope: Scope, node: exp.Expr) -> list[Item]:
