@@ -84,4 +84,4 @@ def test_an_answer_cites_its_rates_and_may_name_a_limit_from_sql_that_converts(e
     answer = compose("{{totals.large}} sales were over 50, of {{totals.total}} in all.", engine)
 
     assert CREDIT in answer.notes
-    assert any(note.startswith("Converted to USD at the rates from ecb") for note in answer.notes)
+    assert any(note.startswith("Converted to USD at") and "from ecb" in note for note in answer.notes)
