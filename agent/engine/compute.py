@@ -11,13 +11,14 @@ from agent.engine.guards import absence, currency, dates, totals
 from agent.engine.guards.joins import Joins
 from agent.engine.guards.periods import Periods
 from agent.engine.plan import Plan
-from agent.engine.pushdown import Finder
+from agent.engine.pushdown import Evaluate, Finder, find_filters
 from agent.engine.records import Recipe, Result
 from agent.engine.results import stored_fields
 from agent.engine.session import Session
 from agent.engine.sql.expressions import Expr
 from agent.engine.sql.guard import Guard
-from agent.engine.sql.stages import Scan, Stage, Where, beneath
+from agent.engine.sql.scans import simplify
+from agent.engine.sql.stages import Origin, Scan, Stage, Where, beneath
 from agent.errors import Refused
 
 MAX_LISTED = 1000
@@ -28,8 +29,12 @@ def compute(session: Session, plan: Plan, recipe: Recipe, *, vouched: bool) -> F
 
     `vouched` says that the SQL is a blueprint's, which knows what an empty answer means and says so itself.
     """
+    scans = [scan for scan in plan.scans if isinstance(scan.origin, Origin)]
+    constant = cache(lambda value, stage: None if stage else look_ahead(session, plan, value, None))
+    for scan, filters in find_filters(plan, constant, ZoneInfo(recipe.time_zone), scans).items():
+        simplify(scan, filters)
     joins = Joins(plan, plan.needs(stored_fields(plan)), recipe.fetches, vouched)
-    guards = _guards(session, plan, recipe, joins)
+    guards = _guards(plan, recipe, joins, constant)
     reads = [field for found in guards.values() for guard in found for field in guard.reads]
     tallies = {stage: [sql for guard in found for sql in guard.tallies] for stage, found in guards.items()}
     first_row = cache(lambda query: session.rows(f"SELECT * FROM ({query}) LIMIT 1"))
@@ -52,12 +57,12 @@ def compute(session: Session, plan: Plan, recipe: Recipe, *, vouched: bool) -> F
     return findings
 
 
-def _guards(session: Session, plan: Plan, recipe: Recipe, joins: Joins) -> Mapping[Stage, Sequence[Guard]]:
+def _guards(plan: Plan, recipe: Recipe, joins: Joins, constant: Evaluate) -> Mapping[Stage, Sequence[Guard]]:
     zone = ZoneInfo(recipe.time_zone)
     own = [node for stage in plan.own_stages for value in stage.expressions() for node in value.walk()]
     named = {node.value.lower() for node in own if isinstance(node.value, str)}
     filtered = {stage.input: stage.test for stage in plan.stages if isinstance(stage, Where)}
-    finder = Finder(lambda value, _: look_ahead(session, plan, value, None), zone)
+    finder = Finder(constant, zone)
     periods = Periods(finder.bounds_of, recipe.fetches, zone, recipe.now.astimezone(zone).date())
     guards = {}
     for stage in plan.stages:

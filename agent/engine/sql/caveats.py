@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agent.engine.sql import types
 from agent.engine.sql.expressions import Expr, Traits, identifier, quote
+from connectors.core.filters import Filter
 from connectors.core.tables import Table, Type
 
 # Of two caveats the one that sorts first is kept, and these two are those that empty the value.
@@ -12,12 +13,13 @@ INCOMPLETE = "blank operand"
 NOT_REAL = ("deleted", "draft", "failed", "void", "voided")
 
 
-def of_cell(table: Table, column: str) -> str:
-    """SQL for the caveat of a number in a source's table."""
+def of_cell(table: Table, column: str, filters: Sequence[Filter] = ()) -> str:
+    """SQL for the caveat of a number in a source's table, in rows that pass the filters."""
+    real = [f.column for f in filters if f.op == "in" and not any(t.lower() in NOT_REAL for t in f.texts)]
     whens = [f"WHEN {identifier(column)} IS NULL THEN {quote(BLANK)}"]
     for other in table.columns:
         name = identifier(other.name)
-        if other.type is Type.TEXT and other.name in ("status", "state"):
+        if other.type is Type.TEXT and other.name in ("status", "state") and other.name not in real:
             whens.append(f"WHEN lower({name}) IN ({', '.join(map(quote, NOT_REAL))}) THEN lower({name})")
         elif other.type is Type.BOOLEAN and other.name in ("deleted", "is_deleted", "isdeleted"):
             whens.append(f"WHEN {name} THEN 'deleted'")
