@@ -34,6 +34,7 @@ DETAILS = (
     Detail(4, 2, 40, 1_500, 0, definitions=False),
 )
 _WARNINGS = 10
+_UNCITED_ROWS = 15
 
 
 class Exhibits:
@@ -108,7 +109,8 @@ class Exhibits:
             self._rows[result.id] = self._engine.rows(result, max([DETAILS[0].rows, *said]))
         rows, cited = self._rows[result.id], {figure.column for figure in figures}
         columns = [c for place, c in enumerate(result.columns) if place < COLUMNS or c.name in cited]
-        numbers = sorted(said.union(range(1, min(detail.rows, len(rows)) + 1)))
+        most = detail.rows if figures else min(detail.rows, _UNCITED_ROWS)
+        numbers = sorted(said.union(range(1, min(most, len(rows)) + 1)))
         names = [column.name for column in columns]
         yield " | ".join(["row", *map(heading, columns)])
         yield from (f"{n} | {row_text(rows[n - 1], names, detail.cell_characters)}" for n in numbers)
