@@ -14,6 +14,7 @@ from agent.engine import results
 from agent.engine.catalog import LiveCatalog
 from agent.engine.compute import compute, look_ahead
 from agent.engine.fetching import Fetcher
+from agent.engine.guards.joins import is_filtered, is_short_list
 from agent.engine.lineage import Lineage
 from agent.engine.plan import Plan, compile, plan_of
 from agent.engine.pushdown import find_filters, loosest
@@ -213,6 +214,8 @@ class Engine:
             recipe=recipe,
             data=data,
             concerns={text: concern for text, concern in findings.concerns().items() if text in warnings},
+            short_list=is_short_list(plan.own_stages),
+            filtered=is_filtered(plan.own_stages),
         )
 
     def _reopen(self, traced: Sequence[Result]) -> Session:

@@ -73,7 +73,7 @@ class ResultColumn:
     warned_rows: dict[str, tuple[int, ...]] = field(default_factory=dict, hash=False)
     """For a warning that bears on only some of its cells, their rows."""
     omissions: tuple[str, ...] = ()
-    """What an inner join left out. No cell is the worse for it, but a later total of them would be."""
+    """What a join left out or repeated. No cell is the worse for it, but a later total of them would be."""
     grains: tuple[int, ...] = ()
     """Which of the file's `grain_N` columns tell the records that each added term came from, so that a
     later sum can tell if a join has repeated one."""
@@ -144,6 +144,10 @@ class Result:
     concerns: dict[str, Concern] = field(default_factory=dict)
     """The kind of each warning that a guard raised on a model's or a person's SQL, here or in an earlier
     result. The other warnings are what a source or a blueprint has to say."""
+    short_list: bool = False
+    """Whether its rows come of a spine or a top-N, so that a join to it is meant to choose rows."""
+    filtered: bool = False
+    """Whether a condition chose its rows."""
 
     def column(self, name: str) -> ResultColumn | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)

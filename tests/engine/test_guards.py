@@ -217,3 +217,34 @@ def test_a_warning_is_only_on_the_column_that_it_concerns(engine):
 
 def test_a_sum_of_no_rows_is_not_zero(engine):
     assert values(engine, "SELECT sum(amount) FROM s.invoices WHERE id = 'z'") == [(None,)]
+
+
+@pytest.mark.parametrize(
+    ("test", "warning"),
+    [
+        ("status <> 'VOID'", "status = 'VOID' occurs nowhere in s.invoices, so 'void' is not left out."),
+        ("status NOT IN ('Void', 'draft')", "so 'void' is not left out."),
+        ("status ILIKE '%payed%'", "Nothing in s.invoices matches status ILIKE '%payed%'."),
+        ("contains(lower(id), 'z') OR lower(id) LIKE 'y%'", "Nothing in s.invoices matches"),
+        ("status NOT IN ('VOID', 'void', 'draft')", None),
+        ("status NOT LIKE 'x%' AND (id LIKE 'a%' OR id LIKE 'z%')", None),
+    ],
+)
+def test_a_misspelt_exclusion_or_a_pattern_that_finds_nothing_is_warned_of(engine, test, warning):
+    found = engine.query("r", f"SELECT count(id) FROM s.invoices WHERE {test}").warnings
+
+    assert [warning in text for text in found if "includes" not in text] == ([True] if warning else [])
+
+
+def test_a_value_that_occurs_nowhere_is_warned_of_in_its_own_column(engine):
+    sql = "PIVOT (SELECT invoice, paid FROM s.payments) ON invoice IN ('a', 'z') USING sum(paid)"
+
+    assert [len(column.warnings) for column in engine.query("r", sql).columns] == [0, 1]
+
+
+def test_a_void_record_is_still_known_after_distinct(engine):
+    sql = "SELECT sum(amount) FROM (SELECT DISTINCT id, amount FROM s.invoices WHERE id IN ('a', 'c'))"
+
+    [warning] = engine.query("r", sql).warnings
+
+    assert "1 record(s) that are void" in warning

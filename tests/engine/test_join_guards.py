@@ -126,3 +126,64 @@ def test_a_warning_is_on_the_cells_that_it_can_have_swayed(engine, sql, rows, st
     result = engine.query("r", sql if stored else f"WITH totals AS ({totals}) {sql}")
 
     assert [bool(result.columns[1].warnings_at(n + 1)) for n in range(result.row_count)] == rows
+
+
+TAGGED = "s.sales LEFT JOIN s.tags ON who = customer"
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(
+    "groups",
+    [
+        f"SELECT tag, sum(amount) AS x FROM {TAGGED} GROUP BY tag",
+        f"SELECT id, tag, max(amount) AS x FROM {TAGGED} GROUP BY ALL",
+        f"SELECT DISTINCT id, tag, amount AS x FROM {TAGGED}",
+    ],
+)
+def test_a_total_of_groups_that_share_a_record_is_warned_of(engine, groups, stored):
+    assert engine.query("groups", groups).warnings == ()
+    start = "" if stored else f"WITH groups AS ({groups}) "
+
+    total = engine.query("r", f"{start}SELECT sum(x), avg(x), sum(x) FILTER (tag = 'new') FROM groups")
+
+    assert [len(column.warnings) for column in total.columns] == [1, 0, 0]
+    assert set(total.concerns.values()) == {Concern.REPEATED}
+
+
+def test_an_amount_that_is_taken_once_again_after_a_join_raises_no_alarm(engine):
+    once = f"SELECT id, amount, count(tag) FROM {TAGGED} GROUP BY ALL"
+
+    assert engine.query("r", f"SELECT sum(amount) FROM ({once})").warnings == ()
+
+
+def test_a_repeat_under_a_rollup_is_on_its_own_group_and_on_the_total(engine):
+    result = engine.query("r", f"SELECT customer, sum(amount) FROM {TAGGED} GROUP BY ROLLUP (customer)")
+
+    assert list(result.columns[1].warned_rows.values()) == [(1, 5)]
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    ["SELECT name FROM s.customers ORDER BY name LIMIT 1", "FROM s.customers WHERE region = 'north'"],
+)
+def test_a_join_to_an_earlier_top_n_or_filtered_list_is_taken_as_meant(engine, earlier):
+    engine.query("chosen", earlier)
+
+    assert engine.query("r", "SELECT sum(amount) FROM s.sales JOIN chosen ON name = customer").warnings == ()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "s.actual JOIN s.budget USING (dept, year) WHERE actual.year = 2024",
+        "(FROM s.actual WHERE year = 2024) JOIN s.budget USING (dept, year)",
+    ],
+)
+def test_a_year_chosen_on_one_side_of_a_join_is_chosen_on_both(tmp_path, rows):
+    actual = table("actual", "dept:text year:integer spent:money2", "it 2023 1", "it 2024 2")
+    budget = table("budget", "dept:text year:integer planned:money2", "it 2023 4", "it 2024 8", "hr 2024 16")
+    engine = make_engine(tmp_path, source(actual, budget, pushdown=False))
+
+    [warning] = engine.query("r", f"SELECT sum(spent), sum(planned) FROM {rows}").warnings
+
+    assert warning.startswith("sum(planned) leaves out 1 row(s)")

@@ -83,3 +83,46 @@ def test_a_period_that_reaches_past_the_data_is_warned_of(tmp_path, sql, said, p
 )
 def test_a_weekend_a_holiday_or_a_table_by_month_leaves_no_gap(tmp_path, sql, pushdown):
     assert warnings(tmp_path, sql, pushdown) == ()
+
+
+@pytest.mark.parametrize(
+    ("sql", "said"),
+    [
+        ("SELECT sum(x) FROM s.daily WHERE year(day) = 2024 AND month(day) = 2", None),
+        ('SELECT sum(x) FROM s.daily WHERE year("at") = 2024 AND month("at") <= 2', None),
+        ("SELECT sum(x) FROM s.daily WHERE month(day) = 2", None),
+        ("SELECT sum(x) FROM s.daily WHERE year(day) = 2024 AND month(day) = 3", "2024-03-01 to 2024-03-31"),
+        ("SELECT sum(x) FROM s.daily WHERE year(day) = 2024 AND quarter(day) = 3", "day >= 2024-07-01"),
+        ("SELECT sum(x) FROM s.daily WHERE strftime(day, '%Y') = '2022'", "day < 2023-01-01"),
+        ("SELECT sum(x) FROM s.daily WHERE last_day(day) = DATE '2025-01-31'", "day >= 2025-01-01"),
+        ("PIVOT (SELECT year(day) AS y, x FROM s.daily) ON y IN (2023) USING sum(x)", "day < 2024-01-01"),
+        (
+            "SELECT sum(x) FROM (SELECT strftime(day, '%Y-%m') AS m, sum(x) AS x FROM s.daily GROUP BY 1) "
+            "WHERE m = '2024-03'",
+            "only in part",
+        ),
+        (
+            "WITH given AS (SELECT DATE '2025-01-01' AS start) "
+            "SELECT count(*) FROM s.daily, given WHERE day >= start",
+            "day >= 2025-01-01",
+        ),
+        (
+            f"SELECT month, coalesce(sum(x), 0) FROM {SPINE.format('2024-05-01')} "
+            "LEFT JOIN s.daily ON day >= month AND day < month + INTERVAL 1 MONTH GROUP BY ALL",
+            "2 period(s) of the series have no data",
+        ),
+    ],
+)
+def test_a_period_is_known_however_it_is_written(tmp_path, sql, said):
+    assert [said in warning for warning in warnings(tmp_path, sql)] == ([True] if said else [])
+
+
+@pytest.mark.parametrize(("year", "warns"), [(2024, False), (2022, True)])
+def test_a_date_that_few_records_have_is_judged_by_the_dates_of_all(tmp_path, year, warns):
+    lines = ("2023-01-01 - 1", "2024-02-01 2024-08-30 2", "2025-03-01 - 4")
+    invoices = table("invoices", "issue_date:date written_off:date x:money2", *lines)
+    engine = make_engine(tmp_path, source(invoices, pushdown=False))
+
+    result = engine.query("r", f"SELECT sum(x) FROM s.invoices WHERE year(written_off) = {year}")
+
+    assert bool(result.warnings) == warns

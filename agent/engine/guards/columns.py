@@ -1,16 +1,27 @@
 """Finds the columns of tables and results that a condition is really about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent.engine.records import Fetch
 from agent.engine.sql import types
 from agent.engine.sql.expressions import Expr, Field
-from agent.engine.sql.stages import Compute, Group, Join, Rowwise, Scan, Series, Stage, Union
+from agent.engine.sql.stages import Compute, Group, Join, Rowwise, Scan, Series, Stage, Union, Values
 
 MOMENTS = (types.DATE, types.INSTANT, types.WALL_CLOCK)
 _TIDYING = ("lower", "upper", "trim", "lcase", "ucase")
 _CUTTING = ("cast", "widen", "date_trunc")
+_CALENDAR = (
+    "year",
+    "quarter",
+    "month",
+    "monthname",
+    "week",
+    "date_part",
+    "strftime",
+    "last_day",
+    "date_trunc",
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,15 @@ class Columns:
         return f"({' UNION ALL '.join(dict.fromkeys(selects))})"
 
     @property
+    def or_own_dates(self) -> "Columns | None":
+        """The same, with the record's own date where there is none, as for an invoice never written off."""
+        each = []
+        for one in self.each:
+            own = [f for f in one.stage.labels if f.traits.type == types.DATE and f is not one.field]
+            each += [one, *(Column(one.stage, f, f"if({one.sql} IS NULL, {f.name}, NULL)") for f in own)]
+        return replace(self, each=each) if len(each) > len(self.each) else None
+
+    @property
     def narrowed(self) -> bool:
         """Whether the vendor was asked for only some of the rows."""
         return any(fetch.filters for table in self._tables for fetch in self.fetches.get(table, ()))
@@ -59,6 +79,63 @@ class Columns:
     @property
     def _tables(self) -> list[str]:
         return list(dict.fromkeys(one.stage.origin.name for one in self.each if isinstance(one.stage, Scan)))
+
+
+def values_of(stage: Stage) -> Iterable[tuple[Field | None, Expr]]:
+    """A stage's expressions, each with the one field that it sways, if it does not choose rows."""
+    if isinstance(stage, Compute):
+        return stage.values.items()
+    return [(None, value) for value in stage.expressions()]
+
+
+def reads_the_calendar(value: Expr) -> bool:
+    """Whether it is made of one date's year, month or the like, and of constants."""
+    if value.op in _CALENDAR:
+        return len(set(value.fields())) == 1 and value.fields()[0].traits.type in MOMENTS
+    parts = [arg for arg in value.args if not arg.constant]
+    return len(set(value.fields())) == 1 and bool(parts) and all(map(reads_the_calendar, parts))
+
+
+def inlined(stages: Sequence[Stage], value: Expr) -> Expr:
+    """A value, with the constants, years and months that an earlier step named put in their place."""
+    known = {
+        field: made
+        for field in set(value.fields())
+        if (made := _made(stages, field))
+        and (made.constant or (made.type not in MOMENTS and reads_the_calendar(made)))
+    }
+
+    def put(node: Expr) -> Expr:
+        if node.field:
+            return known.get(node.field, node)
+        sql = node.sql
+        for field, made in known.items():
+            sql = sql.replace(field.name, made.sql)
+        return replace(node, sql=sql, args=tuple(map(put, node.args)))
+
+    return put(value) if known else value
+
+
+def _made(stages: Sequence[Stage], field: Field) -> Expr | None:
+    """The formula that a field was computed by, if that is the same for all its rows."""
+    stage = next((stage for stage in stages if field in stage.fields), None)
+    match stage:
+        case Values(rows=[row]) if field not in stage.ids:
+            return row[stage.columns.index(field) - 1]
+        case Compute() if field in stage.values:
+            value = stage.values[field]
+        case Union(branches=[branch]):
+            value = branch.values[field]
+        case Group() if field in stage.keys:
+            value = stage.keys[field].ref()
+        case Rowwise() | Join():
+            value = field.ref()
+        case _:
+            return None
+    if value.field:
+        return _made(stage.inputs(), value.field)
+    # Only what is short is looked into: each step could double the size of a formula.
+    return inlined(stage.inputs(), value) if len(value.fields()) <= 1 else None
 
 
 def scanned(stages: Sequence[Stage], value: Expr, fetches: Mapping[str, Sequence[Fetch]]) -> Columns | None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from agent.engine.guards.paths import Crossing, conjuncts, crossings
+from agent.engine.guards.columns import through
+from agent.engine.guards.paths import Crossing, conjuncts, crossings, subtotals
 from agent.engine.plan import Plan
 from agent.engine.records import Concern, Fetch, Result
 from agent.engine.sql import choices, types
@@ -11,8 +12,15 @@ from agent.engine.sql.calls import Call
 from agent.engine.sql.expressions import Expr, Field, all_of
 from agent.engine.sql.guard import FOUND, Guard, tally_name
 from agent.engine.sql.stages import Group, Join, Scan, Series, Sort, Stage, Where, Window, beneath, names
+from connectors.core.tables import Unit
 
 _ADDING = ("sum", "lower_median")
+_STANDING_FOR_A_RECORD = ("sum", "min", "max", "first", "last")
+_CHOOSING = ("=", "in", "in subquery", *choices.MIRRORED)
+_OVERLAPS = (
+    "counts some records more than once, since a join put them in several of the groups that it adds up. "
+    "Total the records before the join."
+)
 _MEND = "Use a LEFT JOIN to keep them in view, or IN (SELECT ...) if leaving them out is meant."
 
 
@@ -30,6 +38,11 @@ class Joins:
             if field not in self.used or call.distinct:
                 continue
             adds = call.value is not None and call.function in _ADDING
+            # An average of groups that overlap is no double count.
+            if call.value and call.function == "sum" and field.label == call.formula:
+                rows = stage.name if isinstance(stage, Window) else stage.input.name
+                for guard in self._overlaps(stage.input, rows, call, stage.groups(call)):
+                    yield replace(guard, about=field, message=f"{call.formula} {guard.message}")
             counts = call.function == "count" and call.of_rows
             for grain in call.value.traits.grains if call.value and adds else [stage.input.ids] * counts:
                 for crossing in crossings(stage.input, set(grain), self.used):
@@ -41,10 +54,51 @@ class Joins:
                     )
 
     def omissions(self, column: Field) -> Iterator[Guard]:
-        """What a later total of a result's column would lack, though each of its cells is right."""
+        """What a later total of a result's column would lack or repeat, though each cell is right."""
+        if column.traits.scale is not None:
+            found = self._overlaps(self.plan.last, self.plan.last.name, Call("sum", column), ())
+            yield from (guard for guard in found if self.used >= set(guard.reads))
         for grain in column.traits.grains if column.traits.scale is not None else ():
             for crossing in crossings(self.plan.last, set(grain), self.used):
                 yield from self._dropped(crossing, Call("sum", column), "leaves out")
+
+    def _overlaps(self, stage: Stage, rows: str, call: Call, groups: Sequence[Field]) -> Iterator[Guard]:
+        """For a sum of subtotals, each of which holds a record once, but the same one as another."""
+        assert call.value
+        counted = f"{rows} WHERE {call.where.name if call.where else 'true'}"
+        for earlier in self._overlapping_results(stage, call.value):
+            # Which of its rows overlap is not kept, so only a total of them all is certain to be wrong.
+            query = f"SELECT 1 FROM {counted} GROUP BY {names(groups) or '()'} HAVING count(*) >= {earlier}"
+            yield Guard(query, [*call.fields(), *groups], _OVERLAPS, Concern.REPEATED)
+        for group, field, id in () if self.vouched else dict.fromkeys(subtotals(stage, call.value)):
+            inner = group.calls.get(field) or Call("first", group.keys.get(field))
+            value = inner.value
+            if not value or inner.function not in _STANDING_FOR_A_RECORD or value.traits.unit is Unit.LABEL:
+                continue
+            for grain in value.traits.grains:
+                for crossing in crossings(group.input, set(grain), self.used):
+                    if not _may_split(crossing, group):
+                        continue
+                    outer = f"SELECT * FROM {counted} AND {call.value.name} <> 0"
+                    query = _in_two_groups(outer, groups, id, group, inner, grain)
+                    screens = [_twice(crossing, crossing.other)]
+                    reads = [*call.fields(), *groups, id, *grain]
+                    guard = Guard(query, reads, _OVERLAPS, Concern.REPEATED, screens=screens)
+                    if inner.function == "sum" and not inner.distinct:
+                        # The subtotal's own guards have run these screens already.
+                        guard = replace(_fingerprinted(guard, group, crossing, grain), tallies=())
+                    yield guard
+
+    def _overlapping_results(self, stage: Stage, value: Field) -> Iterator[int]:
+        """The row count of each earlier result whose cells overlap and are terms of the value."""
+        for grain in value.traits.grains:
+            for crossing in crossings(stage, set(grain), self.used):
+                scan = crossing.stage
+                if isinstance(scan, Scan) and isinstance(scan.origin, Result):
+                    columns = zip(scan.columns, scan.origin.columns, strict=True)
+                    marked = {field for field, column in columns if _OVERLAPS in column.omissions}
+                    if marked and marked & self.plan.needs([value]):
+                        yield scan.origin.row_count
 
     def _dropped(self, crossing: Crossing, call: Call, opening: str) -> Iterator[Guard]:
         join, own = crossing.stage, crossing.own
@@ -52,13 +106,14 @@ class Joins:
             read = self.plan.needs([call.value]) if call.value else set()
             for field, column in zip(join.columns, join.origin.columns, strict=True):
                 for text in column.omissions if field in read else ():
-                    yield Guard("SELECT 1", (), text.replace("leaves out", opening, 1), Concern.DROPPED)
+                    if text != _OVERLAPS:
+                        yield Guard("SELECT 1", (), text.replace("leaves out", opening, 1), Concern.DROPPED)
         if not isinstance(join, Join) or not self._may_lose(crossing, join):
             return
         unmatched = (
             f"SELECT * FROM {own.name} ANTI JOIN {crossing.other.name} ON {all_of(crossing.links()).sql}"
         )
-        rows, known = crossing.replay(unmatched)
+        rows, known = crossing.replay(f"{unmatched} WHERE {' AND '.join(_in_scope(crossing)) or 'true'}")
         tests = [call.where.name] if call.where in known and call.where else []
         if call.value in known and call.value:
             tests.append(f"{call.value.name} {'<> 0' if call.function in _ADDING else 'IS NOT NULL'}")
@@ -84,13 +139,13 @@ class Joins:
         if not _keys(crossing, other):
             return False
         below = beneath(other)
-        if any(isinstance(one, Series) or (isinstance(one, Sort) and one.limit is not None) for one in below):
+        if is_short_list(below):
             return False
         later = [stage for stage in self.plan.stages if stage not in (*below, join)]
         supplies = any(
             field in other.fields for stage in later for field in stage.reads(self.used - {*other.ids})
         )
-        if not supplies and any(isinstance(one, Where) for one in below):
+        if not supplies and is_filtered(below):
             return False
         # A condition on the other side went to its vendor, so a row with no match may only have failed it.
         narrowed = any(
@@ -105,6 +160,73 @@ class Joins:
         )
 
 
+def is_short_list(stages: Sequence[Stage]) -> bool:
+    """Whether their rows are a spine or a top-N."""
+    return any(
+        isinstance(one, Series)
+        or (isinstance(one, Sort) and one.limit is not None)
+        or (isinstance(one, Scan) and isinstance(one.origin, Result) and one.origin.short_list)
+        for one in stages
+    )
+
+
+def is_filtered(stages: Sequence[Stage]) -> bool:
+    return any(
+        isinstance(one, Where)
+        or (isinstance(one, Scan) and isinstance(one.origin, Result) and one.origin.filtered)
+        for one in stages
+    )
+
+
+def _in_scope(crossing: Crossing) -> Iterator[str]:
+    """A condition on one side's key, such as a year, chooses the other side's rows too."""
+    assert isinstance(crossing.stage, Join)
+    other = crossing.other
+    later = [test for test in (*conjuncts(crossing.stage.test), *crossing.later_tests()) if _chooses(test)]
+    earlier = {
+        column.field
+        for where in beneath(other)
+        if isinstance(where, Where)
+        for test in filter(_chooses, conjuncts(where.test))
+        for column in through(where.inputs(), test.fields()[0].ref())
+    }
+    for own, theirs, fields in _pairs(crossing, other):
+        tests = [test for test in later if test.fields()[0] in fields and not test.stage]
+        if tests or any(c.field in earlier for field in fields for c in through([other], field.ref())):
+            yield f"{own} IN (SELECT {theirs} FROM {other.name} WHERE {all_of(tests).sql})"
+
+
+def _chooses(test: Expr) -> bool:
+    """Whether it holds one column to given values."""
+    read = test.args[0].fields() if test.stage else test.fields()
+    return test.op in _CHOOSING and len(set(read)) == 1
+
+
+def _may_split(crossing: Crossing, group: Group) -> bool:
+    """Whether a join on a key can put one record in two groups. A spine is meant to."""
+    if not isinstance(crossing.stage, Join) or crossing.shared or not _keys(crossing, crossing.other):
+        return False
+    if any(test.op != "=" for test in crossing.links()) or is_short_list(beneath(crossing.other)):
+        return False
+    return not crossing.replay("")[1] >= set(group.keys.values())
+
+
+def _in_two_groups(
+    outer: str, groups: Sequence[Field], id: Field, group: Group, inner: Call, grain: Sequence[Field]
+) -> str:
+    assert inner.value
+    records = (
+        f"SELECT * FROM {group.input.name} WHERE {inner.value.name} <> 0 "
+        f"AND {inner.where.name if inner.where else 'true'} AND coalesce({names(grain)}) IS NOT NULL"
+    )
+    same = " AND ".join(f"g.{key.name} IS NOT DISTINCT FROM r.{of.name}" for key, of in group.keys.items())
+    keys = ", ".join([*(f"o.{key.name}" for key in groups), *(f"r.{one.name}" for one in grain)])
+    return (
+        f"SELECT 1 FROM ({outer}) AS o JOIN {group.name} AS g ON g.{group.ids[0].name} = o.{id.name} "
+        f"JOIN ({records}) AS r ON {same} GROUP BY {keys} HAVING min(o.{id.name}) <> max(o.{id.name})"
+    )
+
+
 def _repeated(
     stage: Group | Window, crossing: Crossing, call: Call, value: Field, grain: Sequence[Field]
 ) -> Guard:
@@ -117,7 +239,9 @@ def _repeated(
     screens, flagged = [], ""
     if isinstance(crossing.stage, Join) and _keys(crossing, crossing.other):
         screens = [_twice(crossing, crossing.other)]
-    if isinstance(stage, Group) and groups:
+    if isinstance(stage, Group) and not groups:
+        flagged = f"SELECT {stage.ids[0].name} FROM {stage.name}"
+    elif isinstance(stage, Group):
         same = " AND ".join(f"{key.name} IS NOT DISTINCT FROM {of.name}" for key, of in stage.keys.items())
         found = f"(SELECT {names(groups)} {twice})"
         flagged = f"SELECT {stage.ids[0].name} FROM {stage.name} SEMI JOIN {found} ON {same}"
@@ -153,14 +277,17 @@ def _fingerprinted(guard: Guard, stage: Group | Window, crossing: Crossing, grai
 
 def _keys(crossing: Crossing, side: Stage) -> list[str]:
     """SQL for what one side is matched by, in the form in which it is compared."""
-    return [
-        sql
-        for test in crossing.links()
-        if test.op == "=" and _alike(*test.args)
-        for arg, opposite, sql in zip(test.args, test.args[::-1], choices.comparable(test.args), strict=True)
-        if arg.fields() and set(arg.fields()) <= side.fields.keys()
-        if not set(opposite.fields()) & side.fields.keys()
-    ]
+    return [sql for _, sql, _ in _pairs(crossing, side)]
+
+
+def _pairs(crossing: Crossing, side: Stage) -> Iterator[tuple[str, str, set[Field]]]:
+    """For each key: SQL for the opposite side's, SQL for this side's, and the fields that this one reads."""
+    for test in crossing.links():
+        if test.op == "=" and _alike(*test.args):
+            sql, fields = choices.comparable(test.args), [set(arg.fields()) for arg in test.args]
+            for n in (0, 1):
+                if fields[n] and fields[n] <= side.fields.keys() and not fields[1 - n] & side.fields.keys():
+                    yield sql[1 - n], sql[n], fields[n]
 
 
 def _alike(one: Expr, other: Expr) -> bool:

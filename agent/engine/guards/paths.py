@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from agent.engine.records import Result
+from agent.engine.sql.choices import parts
 from agent.engine.sql.expressions import Expr, Field, all_of
-from agent.engine.sql.stages import Compute, Join, Rowwise, Scan, Series, Stage, Union, Where
+from agent.engine.sql.stages import Compute, Group, Join, Rowwise, Scan, Series, Stage, Union, Where
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,33 @@ def crossings(
             if isinstance(stage, Series) and stage.place not in grain:
                 yield Crossing(stage, stage.input, above, used)
             yield from crossings(stage.input, grain, used, ((stage, stage.input), *above))
+
+
+def subtotals(stage: Stage, field: Field) -> Iterator[tuple[Group, Field, Field]]:
+    """Each GROUP BY whose value is a term of a field: it, that value, and the field that holds its id."""
+    match stage:
+        case Group():
+            yield stage, field, stage.ids[0]
+        case Union():
+            for branch in stage.branches:
+                copies = {value.field: copy for copy, value in branch.values.items()}
+                for term in _terms(branch.values[field]) if field in branch.values else ():
+                    found = subtotals(branch.stage, term)
+                    yield from ((group, value, copies[id]) for group, value, id in found if id in copies)
+        case Compute() if field in stage.values:
+            for term in dict.fromkeys(_terms(stage.values[field])):
+                yield from subtotals(stage.input, term)
+        case Rowwise() | Join():
+            for side in stage.inputs():
+                yield from subtotals(side, field) if field in side.fields else ()
+
+
+def _terms(value: Expr) -> Iterator[Field]:
+    scaled = value.op in ("*", "/") and value.args[1].constant
+    if value.field:
+        yield value.field
+    elif scaled or value.op in ("+", "-", "neg", "abs", "widen", "round", "case", "coalesce"):
+        yield from (term for part, _, gives in parts(value) if gives for term in _terms(part))
 
 
 def conjuncts(test: Expr) -> Sequence[Expr]:

@@ -1,20 +1,34 @@
 """Warnings for a period that reaches outside the dates that its table covers."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from agent.engine.guards.columns import MOMENTS, Columns, scanned, through
+from agent.engine.guards.columns import (
+    MOMENTS,
+    Columns,
+    inlined,
+    reads_the_calendar,
+    scanned,
+    through,
+    values_of,
+)
 from agent.engine.guards.paths import conjuncts
 from agent.engine.pushdown import Bound
 from agent.engine.records import Concern, Fetch
-from agent.engine.sql.expressions import Expr, Field, literal
+from agent.engine.sql import types
+from agent.engine.sql.choices import MIRRORED
+from agent.engine.sql.expressions import Expr, Field, all_of, literal
 from agent.engine.sql.guard import FOUND, Guard
-from agent.engine.sql.stages import Join, Series, Stage, Where
+from agent.engine.sql.stages import Join, Series, Stage, Where, beneath
+from agent.errors import Refused
 
 _MONTH = 31
 _WEEK = 7
+_LONG_WEEKEND = 3
+_EVER = (date(1970, 1, 1), date(2099, 12, 31))
+_COMPARING = ("=", "in", *MIRRORED)
 
 
 @dataclass(frozen=True)
@@ -25,26 +39,74 @@ class Periods:
     today: date
 
     def guards(self, stage: Stage) -> Iterator[Guard]:
-        for value in stage.expressions():
+        for about, value in values_of(stage):
             for test in _conditions(value):
-                edges: dict[Field, list[Bound]] = {}
-                for bound in self.bounds_of(test):
-                    if bound.op != "in" and bound.field.traits.type in MOMENTS:
-                        edges.setdefault(bound.field, []).append(bound)
-                for field, bounds in edges.items():
-                    if columns := scanned(stage.inputs(), field.ref(), self.fetches):
-                        yield from self._bounded(columns, bounds, isinstance(stage, Where) and test is value)
+                filters = isinstance(stage, Where) and test is value
+                for field, bounds in self._edges(inlined(stage.inputs(), test)).items():
+                    if columns := scanned(beneath(stage), field.ref(), self.fetches):
+                        yield from (replace(g, about=about) for g in self._covered(columns, bounds, filters))
         if isinstance(stage, Join):
             yield from self._spine(stage)
+            yield from self._spans(stage)
+
+    def _edges(self, test: Expr) -> dict[Field, list[Bound]]:
+        edges: dict[Field, list[Bound]] = {}
+        others: dict[Field, list[Expr]] = {}
+        for part in conjuncts(test):
+            bounds = self.bounds_of(part)
+            for bound in bounds:
+                if bound.op != "in" and bound.field.traits.type in MOMENTS:
+                    edges.setdefault(bound.field, []).append(bound)
+            if not bounds and part.op in _COMPARING and reads_the_calendar(part):
+                others.setdefault(part.fields()[0], []).append(part)
+        for field, parts in others.items():
+            edges[field] = self._by_calendar(field, all_of(parts), edges.get(field, []))
+        return edges
+
+    def _by_calendar(self, field: Field, test: Expr, bounds: list[Bound]) -> list[Bound]:
+        """Narrow a year to its month, or the like, by trying the test on each day."""
+        first, last = self._ends(bounds)
+        start, end = (literal(day).sql for day in (first or _EVER[0], last or _EVER[1]))
+        day = f"CAST({start} + CAST(n AS INTEGER) AS {field.traits.type}) AS {field.name}"
+        days = (
+            f"SELECT {day} FROM range({end} - {start} + 1) AS days(n) WHERE n < {(_EVER[1] - _EVER[0]).days}"
+        )
+        ends = f"[CAST(min({field.name}) AS DATE), CAST(max({field.name}) AS DATE)]"
+        try:
+            low, high = types.evaluate(f"(SELECT {ends} FROM ({days}) WHERE {test.sql})")
+        except Refused:  # The query itself will say what is wrong, if anything is.
+            return bounds
+        if not isinstance(low, date) or not isinstance(high, date) or high == date.max:
+            return bounds
+        # What comes round every year has no edge of its own.
+        return [
+            *[Bound(field, ">=", (low,))] * bool(first or low.year > _EVER[0].year),
+            *[Bound(field, "<", (high + timedelta(days=1),))] * bool(last or high.year < _EVER[1].year),
+        ]
+
+    def _ends(self, bounds: Sequence[Bound]) -> tuple[date | None, date | None]:
+        return (
+            max((self._day(bound) for bound in bounds if bound.op[0] == ">"), default=None),
+            min((self._day(bound) for bound in bounds if bound.op[0] == "<"), default=None),
+        )
+
+    def _covered(self, columns: Columns, bounds: Sequence[Bound], filters: bool) -> Iterator[Guard]:
+        guards = list(self._bounded(columns, bounds, filters))
+        # A date that only some records get, such as that of a write-off, does not show what is covered.
+        if wider := columns.or_own_dates:
+            pairs = zip(guards, self._bounded(wider, bounds, filters), strict=True)
+            guards = [
+                replace(g, reads=wider.fields, screens=[*g.screens, g.query, w.query]) for g, w in pairs
+            ]
+        yield from guards
 
     def _bounded(self, columns: Columns, bounds: Sequence[Bound], filters: bool) -> Iterator[Guard]:
-        firsts = [self._day(bound) for bound in bounds if bound.op[0] == ">"]
-        lasts = [self._day(bound) for bound in bounds if bound.op[0] == "<"]
+        first, last = self._ends(bounds)
         # One edge in a CASE may well be that of an empty band.
-        if filters or (firsts and lasts):
+        if filters or (first and last):
             yield from (_outside(columns, bound) for bound in bounds)
-        if firsts and lasts and max(firsts) < min(lasts):
-            yield _partly(columns, max(firsts), min(lasts), self.today)
+        if first and last and first < last:
+            yield _partly(columns, first, last, self.today)
 
     def _day(self, bound: Bound) -> date:
         """The first or last day that passes."""
@@ -68,15 +130,34 @@ class Periods:
                 members, columns = through(join.inputs(), one), scanned(join.inputs(), other, self.fetches)
                 if columns and members and all(isinstance(member.stage, Series) for member in members):
                     spine = Columns(members, {})
-                    yield Guard(
-                        f"SELECT CAST(first AS DATE), CAST(last AS DATE), count(*) FROM {spine.rows}, "
-                        f"(SELECT min(x) AS first, max(x) AS last FROM {columns.rows}) "
-                        "WHERE x NOT BETWEEN first AND last GROUP BY ALL",
-                        [*spine.fields, *columns.fields],
-                        f"{columns.name} runs from {FOUND} to {FOUND} in {columns.place}, so {FOUND} "
-                        "period(s) of the series have no data, which is not the same as zero.",
-                        Concern.PERIOD,
-                    )
+                    yield _uncovered(columns, spine.rows, "x BETWEEN first AND last", spine.fields)
+
+    def _spans(self, join: Join) -> Iterator[Guard]:
+        """For a spine whose rows each give a period's two edges."""
+        for spine in (side for side in join.inputs() if not side.from_evidence):
+            if not any(isinstance(stage, Series) for stage in beneath(spine)):
+                continue
+            sides: dict[Field, dict[str, str]] = {}
+            for test in (test for test in conjuncts(join.test) if test.op in MIRRORED):
+                for op, (day, edge) in ((test.op, test.args), (MIRRORED[test.op], test.args[::-1])):
+                    if day.field and edge.fields() and spine.fields.keys() >= set(edge.fields()):
+                        nearest = "last" if op[0] == ">" else "first"
+                        sides.setdefault(day.field, {})[nearest] = f"{nearest} {op} {edge.sql}"
+            for field, tests in sides.items():
+                columns = scanned(join.inputs(), field.ref(), self.fetches)
+                if columns and len(tests) == 2 and field.traits.type in MOMENTS:
+                    yield _uncovered(columns, spine.name, " AND ".join(tests.values()), [])
+
+
+def _uncovered(columns: Columns, periods: str, overlaps: str, reads: Sequence[Field]) -> Guard:
+    return Guard(
+        f"SELECT CAST(first AS DATE), CAST(last AS DATE), count(*) FROM {periods}, "
+        f"(SELECT min(x) AS first, max(x) AS last FROM {columns.rows}) WHERE NOT ({overlaps}) GROUP BY ALL",
+        [*reads, *columns.fields],
+        f"{columns.name} runs from {FOUND} to {FOUND} in {columns.place}, so {FOUND} "
+        "period(s) of the series have no data, which is not the same as zero.",
+        Concern.PERIOD,
+    )
 
 
 def _conditions(value: Expr) -> Iterator[Expr]:
@@ -118,7 +199,8 @@ def _partly(columns: Columns, first: date, last: date, today: date) -> Guard:
     unfinished = f"{first <= today < last} AND latest <= {literal(today).sql}"
     return Guard(
         f"SELECT earliest, latest FROM ({edges}), (SELECT {usual} AS usual FROM ({gaps})) WHERE {overlaps} "
-        f"AND (earliest - {start} >= usual OR {end} - latest >= usual OR ({unfinished}))",
+        f"AND (earliest - {start} >= greatest(usual, {_LONG_WEEKEND + 1}) "
+        f"OR {end} - latest >= usual OR ({unfinished}))",
         columns.fields,
         f"The period from {first} to {last} is covered only in part: "
         f"{columns.name} runs from {FOUND} to {FOUND} in {columns.place}.",

@@ -10,6 +10,7 @@ from agent.engine.sql.calls import Call, told_apart
 from agent.engine.sql.expressions import Expr, Field, Traits, derived, literal, widen
 from agent.engine.sql.stages import Compute, Group, Stage, Union, Where, Window
 from agent.errors import Refused
+from connectors.core.tables import Unit
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ class Grouping:
                 code = Field("currency", Traits(types.TEXT))
                 self.stage.calls[code] = Call("currency", self.define(traits.currency, ""))
                 traits = traits.but(currency=code.ref())
+            # An amount that DISTINCT keeps may yet be added up. A code or a year will not.
+            if (caveat := value.traits.caveat) and (traits.scale or traits.unit is Unit.MONEY):
+                kept = Field("caveat", Traits(types.TEXT))
+                self.stage.calls[kept] = Call("min", self.define(caveat, ""))
+                traits = traits.but(caveat=kept.ref())
             key = self._keys[value.sql] = Field(field.label, traits)
             if traits.precision is Precision.DRIFTED:
                 # Grouped at 12 places, but handed on with all of them.

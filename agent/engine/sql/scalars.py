@@ -187,9 +187,9 @@ class Scalars:
             case exp.Exists():
                 return subqueries.exists(self, node.this)
             case exp.Like() | exp.ILike():
-                return self._apply(_like(node), node.this, node.expression)
+                return self._like(node)
             case exp.Escape(this=exp.Like() | exp.ILike() as like):
-                return self._apply(_like(like) + " ESCAPE {}", like.this, like.expression, node.expression)
+                return self._like(like, node.expression)
         return None
 
     def _other(self, node: exp.Expr) -> Expr:
@@ -263,6 +263,11 @@ class Scalars:
     def _apply(self, template: str, *args: exp.Expr) -> Expr:
         return functions.apply("text", lambda sql: template.format(*sql), [self.value(arg) for arg in args])
 
+    def _like(self, node: exp.Like | exp.ILike, *escape: exp.Expr) -> Expr:
+        template = f"{{}} {node.key.upper()} {{}}" + " ESCAPE {}" * len(escape)
+        test = replace(self._apply(template, node.this, node.expression, *escape), op="like")
+        return condition("not", "NOT {}", test) if node.args.get("negate") else test
+
     def _case(self, node: exp.Case) -> Expr:
         def test(when: exp.Expr) -> Expr:
             return (
@@ -288,11 +293,6 @@ class Scalars:
                 "NOT IN over a NULL is never true. Leave the NULL out, and add IS NOT NULL if it is meant."
             )
         return choices.among(self.value(node.this), options)
-
-
-def _like(node: exp.Like | exp.ILike) -> str:
-    negation = "NOT " if node.args.get("negate") else ""
-    return f"{{}} {negation}{node.key.upper()} {{}}"
 
 
 def _number(text: str) -> Decimal:
