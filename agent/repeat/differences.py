@@ -1,9 +1,11 @@
 """What, besides records, is not as it was."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from agent.answer.document import Answer
 from agent.engine.records import Result
+from agent.repeat.event import Edit
 from agent.repeat.literals import reads_clock
 from agent.repeat.replay import Replay
 
@@ -23,7 +25,10 @@ def new_warnings(replay: Replay, answer: Answer) -> tuple[str, ...]:
     earlier = replay.earlier
     known = warnings([earlier.engine.results.get(id) for id in earlier.answer.results.values()])
     now = warnings([replay.engine.results.get(id) for id in answer.results.values()])
-    return tuple(warning for warning in now if warning not in known and warning in answer.notes)
+    # A warning may quote SQL, and is not new because an assumption was changed in that.
+    edits = list(replay.rewrite.edits()) if replay.rewrite else []
+    said = {_without(edits, warning) for warning in known}
+    return tuple(one for one in now if one in answer.notes and _without(edits, one) not in said)
 
 
 def of_checks(replay: Replay, answer: Answer) -> tuple[str, ...]:
@@ -34,6 +39,13 @@ def of_checks(replay: Replay, answer: Answer) -> tuple[str, ...]:
         for check in answer.checks
         if before.get(check.result_id, check.passed) != check.passed
     )
+
+
+def _without(edits: Sequence[Edit], text: str) -> str:
+    """The text with every old and new value blanked, but for a count of rows."""
+    pieces = sorted({piece for edit in edits for piece in (edit.old, edit.new)}, key=len, reverse=True)
+    any_piece = "|".join(map(re.escape, pieces))
+    return re.sub(rf"(?<![\w.])0?(?:{any_piece})(?!\.?\w| row)", "?", text) if pieces else text
 
 
 def _of_result(old: Result, new: Result, replay: Replay) -> Iterator[str]:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from itertools import combinations
 
 from agent.answer.citations import Citations, Place
-from agent.answer.document import Answer, Figure, Grid, Prose
+from agent.answer.document import Answer, Figure
 from agent.answer.formats import display, rounded, shifted
 from agent.engine.engine import Engine
 from agent.engine.records import Cell, Result
@@ -28,8 +27,8 @@ class Pair:
     now: Place | None
     label: str
     where: str
-    percent: str
-    """The "%" or " points" with which the answer shows a ratio, if it does."""
+    figure: Figure
+    """As one of the answers shows it."""
 
     @property
     def moved(self) -> bool:
@@ -60,9 +59,12 @@ class Pair:
         return "+" * (gap > 0) + text.replace("%", " points")
 
     def _shown(self, number: Decimal | None, currency: str | None, unit: Unit) -> str:
-        if self.percent and number is not None:
-            return display(Cell(shifted(number, 2)), Unit.PERCENT).replace("%", self.percent)
-        return display(Cell(number, currency), unit)
+        if self.figure.unit is not Unit.RATIO:
+            return display(Cell(number, currency), unit)
+        if number is not None and (sign := re.search("%| points", self.figure.display)):
+            return display(Cell(shifted(number, 2)), Unit.PERCENT).replace("%", sign[0])
+        # Its column may be of money, if it is an amount over a target from the question.
+        return display(Cell(number), Unit.RATIO)
 
 
 class Comparison:
@@ -94,15 +96,6 @@ class Comparison:
             result.data == now.data or self._of(0, result).rows == self._of(1, now).rows
         )
 
-    def same_story(self, then: Answer, now: Answer) -> bool:
-        """Whether the text's figures are of the same rows, with the same signs, in the same order of size."""
-        old, new = _in_words(then), _in_words(now)
-        pairs = {_where(pair.then): pair for pair in self.pairs(then, now)}
-        cited = [pairs[figure.result_id, figure.row, figure.column] for figure in old]
-        if [_where(pair.now) for pair in cited] != [(f.result_id, f.row, f.column) for f in new]:
-            return False
-        return _story(old) == _story(new)
-
     def _pair(self, side: int, figure: Figure, result: Result, other: Result | None, named: bool) -> Pair:
         mine = self._place(side, result, figure.row, figure.column)
         theirs = None
@@ -119,8 +112,7 @@ class Comparison:
         if then and now and self._of(0, then.result).labels:
             was = self._of(0, then.result).label(then.row)
             where += f"; was {was}" * (was != self._of(1, now.result).label(now.row))
-        sign = re.search("%| points", figure.display) if figure.unit is Unit.RATIO else None
-        return Pair(then, now, label, where, sign[0] if sign else "")
+        return Pair(then, now, label, where, figure)
 
     def _by_meaning(self, side: int, answer: Answer) -> Iterator[tuple[str, Result]]:
         """A total or a difference that rendering made has whichever name was free, so it goes by its SQL."""
@@ -170,20 +162,3 @@ class Comparison:
 
 def _where(place: Place | None) -> tuple[str, int, str] | None:
     return (place.result.id, place.row, place.column.name) if place else None
-
-
-def _in_words(answer: Answer) -> list[Figure]:
-    """The figures that stand among words, as a table's own cells do not."""
-    lines = [block.spans for block in answer.blocks if isinstance(block, Prose)]
-    grids = [block for block in answer.blocks if isinstance(block, Grid)]
-    lines += [cell for grid in grids for row in grid.rows for cell in row.cells if len(cell) > 1]
-    ids = {span.figure for line in lines for span in line}
-    return [figure for figure in answer.figures if figure.id in ids]
-
-
-def _story(figures: list[Figure]) -> list[object]:
-    def order(one: Decimal | None, other: Decimal | None) -> int | None:
-        return None if one is None or other is None else (one > other) - (one < other)
-
-    alike = ((one, other) for one, other in combinations(figures, 2) if one.unit is other.unit)
-    return [*(order(f.value, Decimal(0)) for f in figures), *(order(a.value, b.value) for a, b in alike)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import pyarrow.parquet as pq
 
 from agent.answer.citations import Place
+from agent.answer.document import Answer
 from agent.engine.engine import Engine
 from agent.engine.lineage import Cells, Lineage
 from agent.engine.records import Fetch, Result
@@ -44,6 +45,24 @@ class RecordChange:
 
 
 @dataclass(frozen=True)
+class Shown:
+    """An answer, and the cells of its run that are compared."""
+
+    engine: Engine
+    answer: Answer
+    places: Sequence[Place]
+
+    def cells(self) -> Iterator[tuple[str, str, int]]:
+        yield from ((place.result.id, place.column.name, place.row) for place in self.places)
+        yield from ((check.result_id, "difference", 1) for check in self.answer.checks)
+
+    def results(self) -> list[Result]:
+        """A cited result counts even if it is empty, as the other run's may not be."""
+        ids = dict.fromkeys([*self.answer.results.values(), *(id for id, _, _ in self.cells())])
+        return self.engine.with_inputs(map(self.engine.results.get, ids))
+
+
+@dataclass(frozen=True)
 class _Read:
     """What one run read of a table."""
 
@@ -73,25 +92,22 @@ class _Noting(Lineage):
         return super().step(cells)
 
 
-def compare(
-    then: Engine, old: Sequence[Place], now: Engine, new: Sequence[Place], *, moved: bool
-) -> list[TableChanges]:
-    """If a figure `moved`, the cause is also sought in tables that only choose rows."""
-    runs = [(then, old), (now, new)]
-    results = [engine.with_inputs(place.result for place in places) for engine, places in runs]
+def compare(then: Shown, now: Shown, *, moved: bool) -> list[TableChanges]:
+    """If anything `moved`, the cause is also sought in tables that only choose rows."""
+    results, files = [then.results(), now.results()], now.engine.files
     hashes = [result.data for side in results for result in side]
     hashes += [f.evidence for side in results for r in side for fs in r.recipe.fetches.values() for f in fs]
     names = sorted({name for side in results for result in side for name in result.recipe.fetches})
-    with Session(now.files, hashes, now.time_zone.key) as session:
+    with Session(files, hashes, now.engine.time_zone.key) as session:
         try:
-            counted = [_counted(session, engine, places) for engine, places in runs]
+            counted = [_counted(session, then), _counted(session, now)]
         except Refused as refusal:
             return [_not_compared(name, str(refusal)) for name in names]
         changes = []
         for name in names:
             before, after = (_read(name, *side) for side in zip(results, counted, strict=True))
             try:
-                changes.append(_compare(session, now.files, name, before, after, moved))
+                changes.append(_compare(session, files, name, before, after, moved))
             except Refused as refusal:
                 changes.append(_not_compared(name, str(refusal)))
     return changes
@@ -106,11 +122,12 @@ def page(files: Files, changes: TableChanges, offset: int, limit: int) -> Iterat
         yield RecordChange(**{name: row[name] for name in fields}, values=values)
 
 
-def _counted(session: Session, engine: Engine, places: Sequence[Place]) -> _Noting:
+def _counted(session: Session, shown: Shown) -> _Noting:
+    engine = shown.engine
     lineage = _Noting(session, engine.results)
     rows: dict[tuple[str, str], set[int]] = defaultdict(set)
-    for place in places:
-        rows[place.result.id, place.column.name].add(place.row)
+    for id, column, row in shown.cells():
+        rows[id, column].add(row)
     start = []
     for (id, column), numbers in rows.items():
         cells = lineage.cells(engine.results.get(id), column)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from itertools import takewhile
 
@@ -43,10 +44,15 @@ class Rows:
 
     def label(self, row: int) -> str:
         told = self.labels[:1] + [column for column in self.labels[1:] if not column.name.endswith("_id")]
-        values = (self.rows[row - 1][column.name].value for column in told)
-        texts = dict.fromkeys(self.citations.label(value)[:60] for value in values if value is not None)
-        unnamed = "blank" if self.labels else f"row {row}" if len(self.rows) > 1 else ""
-        return ", ".join(list(texts)[:4]) or unnamed
+        known = [column for column in told if self.rows[row - 1][column.name].value is not None]
+        texts = dict.fromkeys(self._key_text(row, column) for column in known or told[:1])
+        return ", ".join(list(texts)[:4]) or f"row {row}" * (len(self.rows) > 1)
+
+    def _key_text(self, row: int, column: ResultColumn) -> str:
+        """A number, a flag or a NULL says nothing without its column. A NULL may mark a ROLLUP's total."""
+        value = self.rows[row - 1][column.name].value
+        text = self.citations.label(value)[:60]
+        return text if isinstance(value, str | date) else f"{column.name.replace('_', ' ')} {text}"
 
 
 class Match:

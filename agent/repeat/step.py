@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from agent.answer.citations import Citations, Place
 from agent.answer.compose import compose
 from agent.answer.document import Answer
 from agent.engine.engine import Engine
@@ -19,9 +18,15 @@ from agent.repeat.figures import Comparison
 from agent.repeat.plain import without_words
 from agent.repeat.replay import Afresh, Replay
 from agent.repeat.rewriting import Rewrite
+from agent.repeat.story import story
 from connectors.core.errors import RetryAt, SourceError
 
+NOTHING_CITED = "This answer cites no result, so there is nothing to compute again. Ask the question again."
 _LEFT_OUT = "The words that the model wrote are left out, as they may not be true of these figures."
+_KEPT = (
+    "The words are those of the earlier answer, as the results that it cites are the same. What they say "
+    "without citing a result was not looked at again."
+)
 _OF_THE_DAY = re.compile(
     r"\b(?:today|yesterday|so far|to[ -]date|[mqy]td|ago|yet|in progress|not over"
     r"|(?:this|last|next|current) (?:week|month|quarter|year))\b",
@@ -37,6 +42,8 @@ def repeat(
     notices: Sequence[str] = (),
 ) -> list[Event | Repeated]:
     """With `changes`, on the same evidence; with none, on fresh data. Raises `Delayed` as `step` does."""
+    if not earlier.cited:
+        return [Failed(NOTHING_CITED)]
     try:
         if changes:
             replay = Replay(earlier, engine)
@@ -65,39 +72,44 @@ def _run_again(replay: Replay, contract: Contract, notices: Sequence[str]) -> tu
     comparison = Comparison(earlier.engine, engine, {})
     if contract.blueprint:
         call = BlueprintCall(contract.blueprint, contract.parameters, ())
-        outcome = replay.blueprint(call, {result.id for result in earlier.needed})
-        wording, notices = outcome.text, [*notices, *differences.of_method(replay)]
-        answer = compose(
-            wording,
-            engine,
-            question=contract.question,
-            checks=outcome.checks,
-            notices=notices,
-            by_model=False,
-        )
+        answer = _by_blueprint(replay, call, contract.question, notices)
+        wording = answer.markdown
     else:
-        replay.on_fresh_data()
-        wording, notices = earlier.wording, [*notices, *differences.of_method(replay)]
-        kept = (
-            "The words are those of the earlier answer. Its results are the same, and no model read it again."
-        )
-        # Words can turn untrue of the same figure, once the clock, a mapping or a warning has moved.
-        dated = earlier.engine.today != engine.today and _OF_THE_DAY.search(wording)
-        warned = any(old.warnings != replay.made[old.id].warnings for old in earlier.cited)
-        same = not (notices or dated or warned) and all(map(comparison.same_rows, earlier.cited))
-        answer = (same and _in_words(replay, wording, contract.question, [kept])) or _in_figures(
-            replay, wording, contract.question, notices
-        )
+        answer, wording = _by_queries(replay, comparison, contract.question, notices), earlier.wording
     pairs = comparison.pairs(earlier.answer, answer)
-    then = [*(pair.then for pair in pairs if pair.then), *_checked(earlier.engine, earlier.answer)]
-    now = [*(pair.now for pair in pairs if pair.now), *_checked(engine, answer)]
-    tables = records.compare(earlier.engine, then, engine, now, moved=any(pair.moved for pair in pairs))
-    figures = tuple(pair.compared() for pair in pairs)
     told = {place.result.name for pair in pairs if pair.moved and (place := pair.now or pair.then)}
     others = tuple(
         old.name for old in earlier.cited if old.name not in told and not comparison.same_rows(old)
     )
+    then = records.Shown(earlier.engine, earlier.answer, [pair.then for pair in pairs if pair.then])
+    now = records.Shown(engine, answer, [pair.now for pair in pairs if pair.now])
+    tables = records.compare(then, now, moved=bool(told or others))
+    figures = tuple(pair.compared() for pair in pairs)
     return answer, Repeated(figures, tuple(tables), others=others, wording=wording, changes=earlier.changes)
+
+
+def _by_blueprint(replay: Replay, call: BlueprintCall, question: str, notices: Sequence[str]) -> Answer:
+    outcome = replay.blueprint(call, {result.id for result in replay.earlier.needed})
+    return compose(
+        outcome.text,
+        replay.engine,
+        question=question,
+        checks=outcome.checks,
+        notices=[*notices, *differences.of_method(replay)],
+        by_model=False,
+    )
+
+
+def _by_queries(replay: Replay, comparison: Comparison, question: str, notices: Sequence[str]) -> Answer:
+    earlier = replay.earlier
+    replay.on_fresh_data()
+    notices = [*notices, *differences.of_method(replay)]
+    # Words can turn untrue of the same figure, once the clock, a mapping or a warning has moved.
+    dated = earlier.engine.today != replay.engine.today and _OF_THE_DAY.search(earlier.wording)
+    warned = any(old.warnings != replay.made[old.id].warnings for old in earlier.cited)
+    same = not (notices or dated or warned) and all(map(comparison.same_rows, earlier.cited))
+    kept = _in_words(replay, earlier.wording, question, [_KEPT]) if same else None
+    return kept or _in_figures(replay, earlier.wording, question, notices)
 
 
 def _recompute(replay: Replay, changes: Sequence[Change]) -> tuple[Answer, Repeated]:
@@ -108,7 +120,7 @@ def _recompute(replay: Replay, changes: Sequence[Change]) -> tuple[Answer, Repea
     changed = f"Recomputed from the same records, with {rewrite.summary}."
     kept = f"{changed} The words were written for the earlier figures, and no model has read them again."
     answer = None if rewrite.doubtful else _in_words(replay, rewrite.wording, rewrite.question, [kept])
-    if not answer or not comparison.same_story(earlier.answer, answer):
+    if not answer or story(answer, replay.engine) != story(earlier.answer, earlier.engine, rewrite.renamed):
         answer = _in_figures(replay, rewrite.wording, rewrite.question, [changed])
     figures = tuple(pair.compared() for pair in comparison.pairs(earlier.answer, answer))
     every = tuple({change.numeral: change for change in (*earlier.changes, *changes)}.values())
@@ -134,9 +146,3 @@ def _in_figures(replay: Replay, wording: str, question: str, notices: Sequence[s
 def _compose(replay: Replay, question: str, notices: Sequence[str]) -> partial[Answer]:
     notices = [*(f"When this was first asked: {caveat}" for caveat in replay.earlier.caveats), *notices]
     return partial(compose, engine=replay.engine, question=question, checks=replay.checks(), notices=notices)
-
-
-def _checked(engine: Engine, answer: Answer) -> list[Place]:
-    citations = Citations(engine)
-    results = [engine.results.get(check.result_id) for check in answer.checks]
-    return [citations.place(result, 1, citations.column(result, "difference")) for result in results]

@@ -23,6 +23,7 @@ from apps.runs.comparison import comparison_of
 from apps.runs.models import Run
 from apps.runs.services import answer_of, engine_for, events_of
 from apps.site.paging import page_of
+from connectors.core.tables import Unit
 
 LATEST_REPEATS = 10
 
@@ -65,6 +66,7 @@ def run(request: MemberRequest, run_id: UUID) -> HttpResponse:
         elif isinstance(event, Answered):
             page["answer"] = answer = event.answer
             page["figures"] = {figure.id: figure for figure in answer.figures}
+            page["repeatable"] = bool(answer.results or found.earlier_id)
             page["blocks"] = blocks_of(answer, engine)
             page["checks"] = [(check, check_cells(found, engine, check)) for check in answer.checks]
     return render(request, "runs/run.html", page)
@@ -133,6 +135,8 @@ def _trace(
     figure: Figure | None = None,
 ) -> HttpResponse:
     page: dict[str, object] = {"section": "history", "run": run, "result": result, "figure": figure}
+    # A ratio that the answer shows as 61.3% would lose a digit as 0.61.
+    page["as_answered"] = figure and figure.unit is Unit.RATIO and (figure.value or 0) > 0
     page["warnings"] = figure.warnings if figure else column.warnings_at(row)
     try:
         page["level"] = open_level(request, engine, result, row, column)

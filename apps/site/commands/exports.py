@@ -16,7 +16,7 @@ def export(options: Namespace) -> None:
     target: Path = options.to
     if not (format := FORMATS.get(target.suffix.lower())):
         kinds = " or ".join(f"{one.suffix} for a {one.noun}" for one in FORMATS.values())
-        raise Refused(f"End the file's name with {kinds}, not as in {target.name!r}.")
+        raise Refused(f"Tieout cannot export to {target.name!r}. End the file's name with {kinds}.")
     run, answer = answered(options.run)
     try:
         # Written aside and renamed, so that a failure neither leaves half a file nor spoils an older one.

@@ -19,6 +19,7 @@ from agent.errors import Refused
 from agent.events import ToolReturned
 from agent.model.settings import ModelSettings
 from apps.accounts.services import first_workspace_owner
+from apps.answers.steps import was_reviewed
 from apps.runs import services
 from apps.runs.advance import OWN_FAULT, advance
 from apps.runs.models import Run
@@ -64,7 +65,8 @@ def runs(options: Namespace) -> None:
     if options.json:
         say_json([{"run": str(run.id), "status": run.status, "question": run.question} for run in listed])
     elif listed:
-        say_table(["run", "status", "question"], [(run.id, run.status, run.question) for run in listed])
+        rows = [(run.id, run.status, run.origin.lower(), run.question) for run in listed]
+        say_table(["run", "status", "kind", "question"], rows)
     else:
         say("Nothing has been asked yet.")
 
@@ -123,6 +125,7 @@ def _figure_json(figure: Figure) -> dict[str, Any]:
 def _say_outcome(run: Run) -> None:
     if answer := services.answer_of(run):
         say(answer.text.rstrip() + "\n")
+        say(_authorship(run) + "\n" * bool(answer.figures))
         if answer.figures:
             cells = [(f.id, f.display, f"{f.result}[{f.row}].{f.column}") for f in answer.figures]
             say_table(["figure", "shown as", "cell"], cells[:PREVIEW_ROWS], right=[1])
@@ -135,6 +138,14 @@ def _say_outcome(run: Run) -> None:
         say(f"Unchecked working, {result.name}:")
         say_result(engine, result, PREVIEW_ROWS)
         say()
+
+
+def _authorship(run: Run) -> str:
+    if run.blueprint:
+        return "No model was used."
+    if was_reviewed(services.events_of(run)):
+        return "A model wrote this, and a second model call reviewed it."
+    return "A model wrote this. It was not reviewed, as TIEOUT_REVIEW was off."
 
 
 def _computed(run: Run, engine: Engine) -> list[Result]:

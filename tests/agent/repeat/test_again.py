@@ -29,7 +29,7 @@ def test_when_nothing_moved_the_words_stand_and_say_whose_they_are(shop):
     again = shop.again(first)
 
     assert (moved(again), changed(again), words(again)) == ([], [], ["Sales fell to $1,000.00."])
-    assert "no model read it again" in again.answer.notices[0]
+    assert "those of the earlier answer" in again.answer.notices[0]
 
 
 def test_words_go_once_a_figure_moves_and_do_not_come_back(shop):
@@ -289,4 +289,29 @@ def test_rows_that_a_number_names_are_matched_by_it(tmp_path):
     first = shop.ask("{{table r}}", r="SELECT seats, sum(total) AS total FROM s.t GROUP BY 1 ORDER BY 2")
     seats[1][0]["total"] = Decimal("50.00")
 
-    assert moved(shop.again(first)) == [("5, total", "$10.00", "$50.00", "+$40.00")]
+    assert moved(shop.again(first)) == [("seats 5, total", "$10.00", "$50.00", "+$40.00")]
+
+
+def test_an_answer_that_cites_nothing_is_not_passed_off_as_todays(shop):
+    first = shop.ask("No invoice is void.", void="SELECT invoice FROM shop.sales WHERE status = 'void'")
+    shop.write(sales=SALES + "A5,Dove,void,9.00,USD\n")
+
+    assert "Ask the question again" in shop.again(first)
+
+
+@pytest.mark.parametrize("text", ["{{table big}}", "They are {{list big.invoice}}."])
+def test_the_record_that_fills_an_empty_result_or_joins_a_list_is_named(shop, text):
+    least = 900 if "table" in text else 400
+    first = shop.ask(text, big=f"SELECT invoice, amount FROM shop.sales WHERE amount > {least} ORDER BY 1")
+    shop.write(sales=SALES + "A5,Dove,paid,950.00,USD\n")
+
+    assert changed(shop.again(first)) == [("added", "sales.csv:6", {})]
+
+
+def test_a_row_that_a_number_or_a_null_names_says_of_which_column(shop):
+    shop.write(sales="day,amount\n2024-01-05,10.00\n2024-04-05,20.00\n")
+    sql = "SELECT quarter(day) AS quarter, sum(amount) AS amount FROM shop.sales GROUP BY ROLLUP (quarter)"
+    first = shop.ask("{{table r}}", r=f"{sql} ORDER BY 1")
+    shop.write(sales="day,amount\n2024-01-05,10.00\n2024-04-05,25.00\n")
+
+    assert [label for label, *_ in moved(shop.again(first))] == ["quarter 2, amount", "quarter n/a, amount"]

@@ -160,3 +160,68 @@ def test_only_a_plain_number_is_taken(shop):
 def test_a_value_that_its_place_cannot_hold_is_refused(shop):
     assert "below zero" in shop.assume(what_if(shop, RISE, "sum(amount) * 0.85"), "120")
     assert "2 decimals" in shop.assume(what_if(shop, RISE, "sum(amount) * 0.15::DECIMAL(3, 2)"), "12.5")
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "text", "holds", "fails"),
+    [
+        (
+            "Is any invoice over $900?",
+            "SELECT invoice, amount FROM shop.sales WHERE amount > 900 ORDER BY 1",
+            "None is.\n\n{{table r}}",
+            "600",
+            "400",
+        ),
+        (
+            "Who has invoices over $250?",
+            "SELECT customer, count(*) AS n FROM shop.sales WHERE amount > 250 GROUP BY 1 ORDER BY 1",
+            "Only Ash and Birch do.\n\n{{table r}}",
+            "210",
+            "150",
+        ),
+        (
+            "Do we pass the $800 target?",
+            f"SELECT sum(amount) / 800 AS attained {PAID}",
+            "Yes, with {{r.attained|percent}} of it.",
+            "950",
+            "1100",
+        ),
+        (
+            "Would a 15% rise beat the $1,100 target?",
+            f"SELECT sum(amount) * 1.15 AS sales {PAID}",
+            "Yes, with {{r.sales}}.",
+            "11",
+            "9",
+        ),
+        (
+            "What if prices fall 15%?",
+            f"SELECT customer, sum(amount) * 0.85 AS sales, avg(amount) / 3 AS cost {PAID} GROUP BY 1",
+            "Every customer still pays its way.\n\n{{table r}}",
+            "60",
+            "70",
+        ),
+    ],
+    ids=["rows appear", "another name", "below the whole", "below a target", "two columns cross"],
+)
+def test_words_go_once_a_claim_with_no_figure_may_be_false(shop, question, sql, text, holds, fails):
+    first = shop.ask(text, question, r=sql)
+    claim = text.split("{{")[0].strip()
+
+    assert claim in shop.assume(first, holds).answer.text
+    assert claim not in shop.assume(first, fails).answer.text
+
+
+def test_a_warning_is_not_new_because_the_sql_that_it_quotes_has_changed(shop):
+    shop.write(sales=SALES + "A5,Dove,paid,,USD\n")
+    first = what_if(shop, RISE, "sum(amount * 1.15)")
+
+    second = shop.assume(first, "20")
+
+    assert any("sum(amount * 1.2)" in warning for warning in second.answer.figures[0].warnings)
+    assert second.repeated.warnings == ()
+
+
+def test_an_amount_over_a_target_is_compared_as_a_ratio(shop):
+    first = what_if(shop, "How do we stand against the $800 target?", "sum(amount) / 800")
+
+    assert moved(shop.assume(first, "500")) == [("V", "1.25", "2.00", "+0.75")]

@@ -150,3 +150,12 @@ def test_an_assumption_is_changed_on_the_page(client, member, books, visit, repe
     assert (page.one("#edits del").text, page.one("#edits ins").text) == ("0.5", "0.8")
     assert client.get(page.link("Export to Excel")).status_code == 200
     assert rows(repeat(again, **{"recompute": 1, "value-0": "0"})[1])[0][2] == "$1,075.25"
+
+
+def test_an_answer_that_cites_nothing_offers_to_be_asked_again(member, books, visit):
+    run = ask(member, [call("answer", text="These sources cannot tell.")])
+
+    page = visit(run.get_absolute_url())
+
+    assert page.all(".tools button") == []
+    assert page.link("Ask again") == f"/?from={run.id}"

@@ -198,3 +198,18 @@ def test_the_button_downloads_the_answer_as_a_workbook(client, member, books, vi
     assert response["Content-Disposition"] == 'attachment; filename="what-were-sales.xlsx"'
     book = openpyxl.load_workbook(BytesIO(response.getvalue()), data_only=True)
     assert {1075.25, "sales.csv:3"} <= {value for sheet in book for row in sheet.values for value in row}
+
+
+def test_a_ratio_opens_as_it_was_shown_and_its_warning_is_not_laid_on_a_part(
+    workspace, tmp_path, answer, visit
+):
+    add_books(workspace, tmp_path, sales="id,amount,cost\na,800.00,310.00\nb,200.00,\n")
+    sql = "SELECT sum(cost) / sum(amount) AS share FROM books.sales"
+    link = answer(sql, "Costs took {{r.share|percent}}. A blank cost is left out.").one("a.figure")["href"]
+
+    top, sales = visit(link), visit(f"{link}?path=1")
+
+    assert (top.one("h1").text, top.one("#exact").text[:4]) == ("31.0%", "0.31")
+    assert top.one(".warning").text.startswith("sum(cost)")
+    assert sales.one("h1").text == "1,000.00"
+    assert sales.one(".warning").text.startswith("Of the whole figure")

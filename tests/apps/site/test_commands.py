@@ -132,6 +132,7 @@ def test_a_mapped_file_feeds_a_blueprint_with_no_model(tieout):
     shown = tieout("ask", "--blueprint", "mrr_bridge", "--param", "source=books", "month=2024-02").stdout
 
     assert "$30.35" in shown
+    assert "No model was used." in shown
     trace = shown.rpartition("To open one: tieout ")[2].split()
     assert "source record" in tieout(*trace).stdout
 
