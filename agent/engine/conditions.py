@@ -12,10 +12,10 @@ from agent.engine.lineage import leaves
 from agent.engine.places import Place, Places
 from agent.engine.records import Fetch, Result
 from agent.engine.sql.calls import Call
-from agent.engine.sql.expressions import Expr, Field
+from agent.engine.sql.expressions import Expr, Field, conjuncts
 from agent.engine.sql.stages import Compute, Group, Join, Scan, Sort, Stage, Union, Where, Window
 from agent.engine.working import Basis, Condition, Maker
-from agent.engine.written import conjuncts, filled, text_of, unwidened
+from agent.engine.written import filled, text_of, unwidened
 
 _KEYWORDS = ("WHERE", "HAVING", "QUALIFY", "ON")
 
@@ -141,7 +141,7 @@ class _Walk:
             sides = [side for side in sides if field in side.fields]
         if len(sides) == 2:
             looks = join.kind in ("SEMI", "ANTI")
-            parts = conjuncts(join.test)
+            parts = conjuncts(join.test, as_written=True)
             if join.written:
                 self._note(
                     visit,
@@ -196,7 +196,7 @@ class _Walk:
 
     def _pins(self, place: Place, test: Expr, above: Place | None = None) -> Iterator[_Pin]:
         """What `kind = 'churn'` says of the union that gave `kind`."""
-        for part in conjuncts(test):
+        for part in conjuncts(test, as_written=True):
             if part.op in ("=", "in") and part.args[0].field in place.stage.fields:
                 texts = [arg.value for arg in part.args[1:]]
                 if all(isinstance(text, str) for text in texts):
@@ -204,7 +204,9 @@ class _Walk:
                     yield _pin(self._places, replace(start, field=part.args[0].field), texts)
 
     def _note_test(self, visit: _Visit, keyword: str, test: Expr) -> None:
-        parts = [part for part in conjuncts(test) if part.value is not True and text_of(part)]
+        parts = [
+            part for part in conjuncts(test, as_written=True) if part.value is not True and text_of(part)
+        ]
         texts = [f"({text_of(p)})" if p.op == "or" and len(parts) > 1 else text_of(p) for p in parts]
         searched = (table for part in parts for table in self._searched(visit.place, part))
         self._note(visit, keyword, texts, test, searched=searched)

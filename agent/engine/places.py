@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from agent.engine.plan import Plan
 from agent.engine.records import BY_MODEL, BY_PERSON, Result
 from agent.engine.sql.expressions import Expr, Field
-from agent.engine.sql.stages import Compute, Group, Join, Scan, Stage, Union, beneath
-from agent.engine.sql.wording import Borrowed
+from agent.engine.sql.stages import Borrowed, Compute, Group, Join, Scan, Stage, Union, beneath
 from agent.engine.working import Maker
 from agent.engine.written import unwidened
 

@@ -53,13 +53,6 @@ def text_of(value: Expr) -> str:
     return args[0] if value.op == "widen" else ""
 
 
-def conjuncts(test: Expr) -> list[Expr]:
-    """The parts of a test that must all hold. BETWEEN is one, as its two halves were never written."""
-    if test.op == "and" and (not test.label or all(arg.label for arg in test.args)):
-        return [part for arg in test.args for part in conjuncts(arg)]
-    return [test]
-
-
 def unwidened(value: Expr) -> Expr:
     while value.op == "widen":
         value = value.args[0]

@@ -187,3 +187,19 @@ def test_a_year_chosen_on_one_side_of_a_join_is_chosen_on_both(tmp_path, rows):
     [warning] = engine.query("r", f"SELECT sum(spent), sum(planned) FROM {rows}").warnings
 
     assert warning.startswith("sum(planned) leaves out 1 row(s)")
+
+
+@pytest.mark.parametrize(
+    ("test", "warns"),
+    [
+        ("region <> 'north'", True),
+        ("lower(region) NOT IN ('north')", True),
+        ("region <> 'north' OR region IS NULL", False),
+        ("coalesce(region, '') <> 'north'", False),
+        ("region = 'south'", False),
+    ],
+)
+def test_an_exclusion_after_a_left_join_drops_the_unmatched_rows_too(engine, test, warns):
+    sql = f"SELECT sum(amount) FROM s.sales LEFT JOIN s.customers ON name = customer WHERE {test}"
+
+    assert ["leaves out 2 row(s)" in text for text in engine.query("r", sql).warnings] == [True] * warns

@@ -127,3 +127,23 @@ def test_a_query_that_runs_too_long_is_stopped(engine, monkeypatch):
         engine.query(
             "r", "SELECT sum(a + b + c) FROM range(90000) x(a), range(90000) y(b), range(90000) z(c)"
         )
+
+
+@pytest.mark.parametrize(
+    ("sql", "rewrite"),
+    [
+        ("SELECT count(id, amount) FROM s.sales", "Give it one value"),
+        ("SELECT arg_max(id) FROM s.sales", "Write arg_max(value, order)"),
+        ("SELECT lag(amount) FROM s.sales", "Add OVER"),
+        ("SELECT round(amount, 2, 1) FROM s.sales", "Write round(number, places)"),
+        ("SELECT uper(id) FROM s.sales", "Did you mean upper"),
+        ("FROM s.sales a, (SELECT sum(amount) FROM s.sales WHERE id = a.id)", "Group it by the key"),
+        ("SELECT CAST('0.123456789012345678' || amount::INT AS DECIMAL) FROM s.sales", "DECIMAL(38, 24)"),
+        ("SELECT TRY_CAST(amount || 'e-20' AS DOUBLE) FROM s.sales", "1.00e-20 has more than 18 places"),
+    ],
+)
+def test_a_near_miss_is_told_what_to_write(engine, sql, rewrite):
+    with pytest.raises(Refused) as refusal:
+        engine.query("r", sql)
+
+    assert rewrite in str(refusal.value)

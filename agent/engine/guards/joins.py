@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent.engine.guards.columns import through
-from agent.engine.guards.paths import Crossing, conjuncts, crossings, subtotals
+from agent.engine.guards.paths import Crossing, crossings, subtotals
 from agent.engine.plan import Plan
 from agent.engine.records import Concern, Fetch, Result
 from agent.engine.sql import choices, types
 from agent.engine.sql.calls import Call
-from agent.engine.sql.expressions import Expr, Field, all_of
+from agent.engine.sql.expressions import Expr, Field, all_of, conjuncts
 from agent.engine.sql.guard import FOUND, Guard, tally_name
 from agent.engine.sql.stages import Group, Join, Scan, Series, Sort, Stage, Where, Window, beneath, names
 from connectors.core.tables import Unit
@@ -22,6 +22,7 @@ _OVERLAPS = (
     "Total the records before the join."
 )
 _MEND = "Use a LEFT JOIN to keep them in view, or IN (SELECT ...) if leaving them out is meant."
+_MEND_OUTER = "A later <> or NOT on that side is never true for them. Add OR ... IS NULL to keep them."
 
 
 @dataclass(frozen=True)
@@ -123,16 +124,19 @@ class Joins:
             # Of a table and the list that it looks up, only the table's rows are missed.
             screens = [f"SELECT 1 WHERE NOT EXISTS ({_twice(crossing, crossing.other)})"]
             screens += [_twice(crossing, own)] * (own is join.right)
-        message = f"{opening} {FOUND} row(s) of {_title(own)} that an inner join could not match in "
-        yield Guard(
-            query, (), f"{message}{_title(crossing.other)}. {_MEND}", Concern.DROPPED, screens=screens
+        why = "an inner join" if join.kind == "INNER" else "the join"
+        message = (
+            f"{opening} {FOUND} row(s) of {_title(own)} that {why} could not match in "
+            f"{_title(crossing.other)}. {_MEND if join.kind == 'INNER' else _MEND_OUTER}"
         )
+        yield Guard(query, (), message, Concern.DROPPED, screens=screens)
 
     def _may_lose(self, crossing: Crossing, join: Join) -> bool:
         """Whether it is an inner join on a key, and not one whose plain purpose is to choose rows."""
         other = crossing.other
         # A correlated subquery is such a join, and a connector's view shares its records between sides.
-        if join.kind != "INNER" or join.counted != join.shown or not crossing.own.from_evidence:
+        inner = join.kind == "INNER" or (join.kind == "LEFT" and other is join.right and _excludes(crossing))
+        if not inner or join.counted != join.shown or not crossing.own.from_evidence:
             return False
         if self.vouched if join in self.plan.own_stages else crossing.shared:
             return False
@@ -176,6 +180,17 @@ def is_filtered(stages: Sequence[Stage]) -> bool:
         or (isinstance(one, Scan) and isinstance(one.origin, Result) and one.origin.filtered)
         for one in stages
     )
+
+
+def _excludes(crossing: Crossing) -> bool:
+    """Whether a later `region <> 'north'` on a join's optional side drops the unmatched rows as well."""
+    for test in crossing.later_tests():
+        positive = test.args[0] if test.op == "not" else test
+        if positive.op in (("=", "in", "like") if test.op == "not" else ("<>",)):
+            subject, *values = positive.args
+            if all(value.constant for value in values) and through([crossing.other], subject):
+                return True
+    return False
 
 
 def _in_scope(crossing: Crossing) -> Iterator[str]:

@@ -1,11 +1,11 @@
 """The way by which records reach a total, and the places on it where they can be repeated or lost."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from agent.engine.records import Result
 from agent.engine.sql.choices import parts
-from agent.engine.sql.expressions import Expr, Field, all_of
+from agent.engine.sql.expressions import Expr, Field, all_of, conjuncts
 from agent.engine.sql.stages import Compute, Group, Join, Rowwise, Scan, Series, Stage, Union, Where
 
 
@@ -118,10 +118,6 @@ def _terms(value: Expr) -> Iterator[Field]:
         yield value.field
     elif scaled or value.op in ("+", "-", "neg", "abs", "widen", "round", "case", "coalesce"):
         yield from (term for part, _, gives in parts(value) if gives for term in _terms(part))
-
-
-def conjuncts(test: Expr) -> Sequence[Expr]:
-    return [part for arg in test.args for part in conjuncts(arg)] if test.op == "and" else [test]
 
 
 def _safe(value: Expr) -> bool:

@@ -14,12 +14,11 @@ from agent.engine.guards.columns import (
     through,
     values_of,
 )
-from agent.engine.guards.paths import conjuncts
 from agent.engine.pushdown import Bound
 from agent.engine.records import Concern, Fetch
 from agent.engine.sql import types
 from agent.engine.sql.choices import MIRRORED
-from agent.engine.sql.expressions import Expr, Field, all_of, literal
+from agent.engine.sql.expressions import Expr, Field, all_of, conjuncts, literal
 from agent.engine.sql.guard import FOUND, Guard
 from agent.engine.sql.stages import Join, Series, Stage, Where, beneath
 from agent.errors import Refused

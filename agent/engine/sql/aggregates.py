@@ -55,6 +55,15 @@ _AGGREGATES = (
     "first",
     "last",
 )
+_FORMS = {
+    **dict.fromkeys(("row_number", "rank", "dense_rank"), ""),
+    **dict.fromkeys(("first_value", "last_value", *_SPREADS), "value"),
+    **dict.fromkeys(("arg_max", "arg_min"), "value, order"),
+    **dict.fromkeys(("lag", "lead"), "value, 1, default"),
+    "ntile": "4",
+    "nth_value": "value, 2",
+    "string_agg": "value, ', '",
+}
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -196,7 +205,14 @@ class _Many:
                 return self._pick("first", value)
         if self.over and not self.where and not self.distinct and (found := self._window_only(name, args)):
             return found
-        raise Refused(f"{self.formula} is not supported with these arguments.")
+        raise Refused(f"{self.formula} is not supported with these arguments. {self._rewrite(name)}")
+
+    def _rewrite(self, name: str) -> str:
+        if name in _FORMS:
+            return f"Write {name}({_FORMS[name]}), and choose or dedupe its rows in a subquery."
+        if name in (*_AGGREGATES, *_GROUP_ONLY, *_SPREADS):
+            return "Give it one value: add columns with +, or join them into one text with concat_ws."
+        return "Only an aggregate, a rank, lag, lead, or first_value and its like can stand before OVER."
 
     def _window_only(self, name: str, args: list[Expr]) -> Expr | None:
         match name, args:

@@ -86,6 +86,10 @@ def parse(sql: str) -> exp.Expr:
         raise Refused(
             "Only one read-only SELECT is allowed. Nothing can be written, set, loaded or attached."
         )
+    for select in list(statements[0].find_all(exp.Select)):
+        # In a query that starts with FROM, sqlglot hangs the joins on the first table.
+        if (clause := select.args.get("from_")) and (joins := clause.this.args.pop("joins", None)):
+            select.set("joins", [*joins, *(select.args.get("joins") or ())])
     return statements[0]
 
 
@@ -102,6 +106,21 @@ def written(node: exp.Expr) -> str:
     return node.sql(
         _AsWritten, normalize_functions="lower", comments=False, unsupported_level=ErrorLevel.IGNORE
     )
+
+
+def spelt(node: exp.Expr) -> str:
+    """As `written`, but with NOT where people put it: the tree prints `a NOT IN b` as `NOT a IN b`."""
+
+    def infix(part: exp.Expr) -> exp.Expr:
+        if not (isinstance(part, exp.Not) and isinstance(test := part.this, exp.In | exp.Between | exp.Is)):
+            return part
+        subject = spelt(test.this)
+        keyword, _, rest = spelt(test).removeprefix(f"{subject} ").partition(" ")
+        if keyword not in ("IN", "BETWEEN", "IS") or test.args.get("negate"):
+            return part
+        return exp.var(f"{subject} {'IS NOT' if keyword == 'IS' else f'NOT {keyword}'} {rest}")
+
+    return written(node.transform(infix) if node.find(exp.Not) else node).strip()
 
 
 def is_plain_name(name: str) -> bool:

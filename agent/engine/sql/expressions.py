@@ -186,6 +186,13 @@ def _connect(op: str, parts: list[Expr]) -> Expr:
     return parts[0] if len(parts) == 1 else condition(op, f" {op} ".join("{}" for _ in parts), *parts)
 
 
+def conjuncts(test: Expr, *, as_written: bool = False) -> list[Expr]:
+    """The parts of a test that must all hold. `as_written` keeps BETWEEN whole: its halves have no text."""
+    if test.op != "and" or (as_written and test.label and not all(arg.label for arg in test.args)):
+        return [test]
+    return [part for arg in test.args for part in conjuncts(arg, as_written=as_written)]
+
+
 def is_null(value: Expr) -> Expr:
     return condition("is", "{} IS NULL", value)
 

@@ -1,5 +1,6 @@
 """The scalar functions that a query may call. Whatever is not listed here is refused."""
 
+import difflib
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -7,7 +8,17 @@ from decimal import Decimal
 from agent.engine.records import QUOTIENT_PLACES, Precision
 from agent.engine.sql import choices, types
 from agent.engine.sql.arithmetic import calculate, round_to, settled, without_drift
-from agent.engine.sql.expressions import Expr, Traits, condition, derived, literal, type_of, typed, widen
+from agent.engine.sql.expressions import (
+    Expr,
+    Traits,
+    condition,
+    derived,
+    literal,
+    quote,
+    type_of,
+    typed,
+    widen,
+)
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
@@ -26,6 +37,26 @@ _DATES = """
 _AS_THEY_ARE = frozenset(f"{_TEXT} {_DATE_PARTS} {_DATES}".split())
 _FORMULAS = {"abs": "abs", "sqrt": "sqrt", "ln": "ln", "exp": "exp", "pow": "pow", "power": "pow", "mod": "%"}
 _ROUNDING = {"round": "round", "trunc": "trunc", "floor": "floor", "ceil": "ceil", "ceiling": "ceil"}
+_FORMS = {
+    **dict.fromkeys(("abs", "sign", "sqrt", "ln", "exp", "floor", "ceil", "ceiling"), "number"),
+    **dict.fromkeys(("coalesce", "ifnull", "greatest", "least", "nullif", "pow", "power", "mod"), "a, b"),
+    **dict.fromkeys(("round", "trunc"), "number, places"),
+    "if": "test, then, otherwise",
+    "date": "value",
+    "date_add": "day, INTERVAL 1 MONTH",
+    "date_trunc": "'month', day",
+}
+_OVER_A_WINDOW = (
+    "row_number",
+    "rank",
+    "dense_rank",
+    "ntile",
+    "lag",
+    "lead",
+    "first_value",
+    "last_value",
+    "nth_value",
+)
 _WHOLE_DAYS = ("day", "week", "month", "quarter", "year")
 _MAX_PADDING = 1000
 
@@ -99,10 +130,23 @@ def call(name: str, args: Sequence[Expr]) -> Expr:
         case ("lpad" | "rpad", [_, width, _]):
             whole_number(width, f"The width of {name}", 0, _MAX_PADDING)
     if name not in _AS_THEY_ARE:
-        raise Refused(f"There is no function {name} of {len(args)} argument(s) here.")
+        raise _unknown(name, len(args))
     args = [widen(arg, types.WHOLE) if arg.type == types.decimal(0) else arg for arg in args]
     value = apply(name, lambda sql: f'"{name}"({", ".join(sql)})', args)
     return value.but(unit=Unit.LABEL) if name in _DATE_PARTS.split() else value
+
+
+def _unknown(name: str, count: int) -> Refused:
+    if name in _OVER_A_WINDOW:
+        return Refused(f"{name} needs a window. Add OVER (ORDER BY ...).")
+    if form := _FORMS.get(name):
+        return Refused(f"{name} does not take {count} argument(s) of this kind. Write {name}({form}).")
+    close = difflib.get_close_matches(name, sorted({*_AS_THEY_ARE, *_FORMS}), n=3)
+    hint = f"Did you mean {' or '.join(close)}? Otherwise write" if close else "Write"
+    return Refused(
+        f"There is no function {name} here. {hint} it with operators, CASE, and the usual functions of "
+        "text and dates."
+    )
 
 
 def apply(op: str, write: Callable[[list[str]], str], args: Sequence[Expr]) -> Expr:
@@ -153,12 +197,14 @@ def interval(amount: Expr, unit: str) -> Expr:
 
 def cast(value: Expr, type: str, *, lenient: bool = False) -> Expr:
     """`type` is DuckDB's name for it, or just DECIMAL for a number with all the places that it needs."""
+    read = value.sql
     if type == "DECIMAL":
         if value.numeric:
             return value
         if isinstance(value.value, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", value.value):
             return literal(Decimal(value.value))
         type = types.decimal(QUOTIENT_PLACES)
+        read = _unrounded(value, type) if value.type == types.TEXT else read
     if value.type == type:
         return value
     verb = "TRY_CAST" if lenient else "CAST"
@@ -176,13 +222,23 @@ def cast(value: Expr, type: str, *, lenient: bool = False) -> Expr:
         value = choices.case([(fits, value)], literal(None))
     type = types.decimal(places) if type.startswith("DECIMAL") or "HUGE" in type else types.WHOLE
     if not value.numeric:
-        number = Expr("cast", f"{verb}({value.sql} AS {type})", derived(type, [value]), (value,))
+        number = Expr("cast", f"{verb}({read} AS {type})", derived(type, [value]), (value,))
         return _noted(number)
     if places >= (value.traits.scale or 0):
         return widen(value, type)
     precision = Precision.APPROXIMATE if value.traits.precision is Precision.APPROXIMATE else Precision.EXACT
     traits = value.traits.but(type=type, precision=precision)
     return Expr("round", f"{verb}({settled(value, places)} AS {type})", traits, (value,))
+
+
+def _unrounded(text: Expr, type: str) -> str:
+    """SQL for the text, or an error if it is a number with more places than the type, which nobody chose."""
+    long = quote(rf"^\s*[-+]?\d*\.\d{{{types.scale(type)}}}\d*[1-9]0*\s*$")
+    fine = types.decimal(2 * QUOTIENT_PLACES)
+    small = f"TRY_CAST({text.sql} AS {fine}) <> TRY_CAST(TRY_CAST({text.sql} AS {type}) AS {fine})"
+    lost = f"regexp_matches({text.sql}, {long}) OR ({text.sql} ILIKE '%e-%' AND {small})"
+    why = quote(f" has more than {types.scale(type)} places. Say how many to keep, as in DECIMAL(38, 24).")
+    return f"CASE WHEN {lost} THEN error({text.sql} || {why}) ELSE {text.sql} END"
 
 
 def whole_number(value: Expr, what: str, lowest: int, highest: int) -> int:

@@ -12,8 +12,8 @@ from sqlglot import exp
 from agent.engine.sql import aggregates, types
 from agent.engine.sql.dialect import only, unsupported, written
 from agent.engine.sql.rows import Relation, Rows
+from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.scope import Named, Scope
-from agent.engine.sql.wording import Worded
 from agent.errors import Refused
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _choices(compiler: "Compiler", relation: Relation, scope: Scope, among: exp.
             "Or write each column as sum(x) FILTER (WHERE ...)."
         )
     keys = _members(among.this)
-    scalars = Worded(compiler, Rows(relation.stage), scope)
+    scalars = Scalars(compiler, Rows(relation.stage), scope)
     as_text = [scalars.value(key).type == types.TEXT for key in keys]
     found = []
     for entry in among.expressions:

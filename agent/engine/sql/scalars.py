@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from agent.engine.sql import aggregates, choices, functions, series, subqueries, types
 from agent.engine.sql.arithmetic import calculate
-from agent.engine.sql.dialect import call_name, only, unsupported, written
+from agent.engine.sql.dialect import call_name, only, spelt, unsupported, written
 from agent.engine.sql.exchange import call as convert
 from agent.engine.sql.expressions import Expr, Field, all_of, any_of, condition, literal, type_of, widen
 from agent.engine.sql.rows import Grouping, Rows
@@ -64,14 +64,18 @@ class Scalars:
     """After a GROUP BY: the grouping, and the expressions over the rows that go into it."""
     may_spread: bool = False
     """Whether an unnest of a series may stand here, and repeat the rows."""
+    given: Mapping[str, Expr] = default(default_factory=dict)
+    """Calls that an earlier stage has computed, by their text."""
     _done: dict[tuple[exp.Expr, str], Expr] = default(default_factory=dict)
     _expanding: set[str] = default(default_factory=set)
 
     def value(self, node: exp.Expr) -> Expr:
+        """Labelled with the SQL that it came from, for a trace to show."""
         # Trees are equal whatever the case of some strings, and text can leave a modifier out.
         same = (node, written(node))
         if same not in self._done:
-            self._done[same] = self._key(node) or self._translate(node)
+            value = self.given.get(same[1]) or self._key(node) or self._translate(node)
+            self._done[same] = value if value.label else replace(value, label=spelt(node))
         return self._done[same]
 
     def test(self, node: exp.Expr) -> Expr:
@@ -121,6 +125,9 @@ class Scalars:
     def _key(self, node: exp.Expr) -> Expr | None:
         """The group's key that this expression stands for, if it does."""
         if not self.grouped or aggregates.reads_many_rows(node) or isinstance(node, exp.Paren | exp.Literal):
+            return None
+        # What holds grouping() cannot be computed from the rows that went into the groups.
+        if self.given and any(written(call) in self.given for call in node.find_all(exp.Anonymous)):
             return None
         grouping, before = self.grouped
         value = before._done.get((node, written(node)))

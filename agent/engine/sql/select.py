@@ -8,13 +8,13 @@ from sqlglot import exp
 
 from agent.engine.sql import aggregates, choices, conversion, functions, subtotals, tables
 from agent.engine.sql.calls import Call, Key, Over
-from agent.engine.sql.dialect import only, unsupported, written
+from agent.engine.sql.dialect import only, spelt, unsupported, written
 from agent.engine.sql.expressions import Field, all_of, literal
+from agent.engine.sql.labels import labelled
 from agent.engine.sql.rows import Relation, Rows, distinct, union
 from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.scope import Named, Scope, not_found
 from agent.engine.sql.stages import Join, Sort, new_id
-from agent.engine.sql.wording import Worded, labelled, spelt
 from agent.errors import Refused
 from connectors.core.tables import Value
 
@@ -50,7 +50,7 @@ class Compiler:
                 relation = tables.statement(compiler, node)
         if not any(node.args.get(key) for key in ("order", "limit", "offset")):
             return relation
-        scalars = Worded(
+        scalars = Scalars(
             compiler, Rows(relation.stage), Scope([Named(*column) for column in relation.columns])
         )
         keys = _order(scalars, node, relation.columns)

@@ -154,6 +154,14 @@ class Compute(Rowwise):
         return [used for field, value in self.values.items() if field in wanted for used in value.fields()]
 
 
+class Borrowed(Compute):
+    """The rows of a view or a mapping. The stages beneath it were written by that one's author."""
+
+    def __init__(self, input: Stage, source: str, table: str) -> None:
+        super().__init__(input)
+        self.source, self.table = source, table
+
+
 class Where(Rowwise):
     def __init__(self, input: Stage, test: Expr, written: str = "") -> None:
         super().__init__(input)

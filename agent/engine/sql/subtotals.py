@@ -18,7 +18,6 @@ from agent.engine.sql.guard import Guard
 from agent.engine.sql.rows import Grouping, Relation, Rows, union
 from agent.engine.sql.scalars import Scalars
 from agent.engine.sql.stages import Compute, Group, Scan, Stage, Window, beneath, names
-from agent.engine.sql.wording import Worded
 from agent.errors import Refused
 from connectors.core.tables import Unit
 
@@ -97,7 +96,7 @@ def stack(
 
     stacked = union(branches)
     made = [field for _, field in stacked.columns]
-    return Worded(
+    return Scalars(
         before.compiler,
         Rows(_Stacked(stacked.stage)),
         before.scope,

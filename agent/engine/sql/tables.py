@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from agent.engine.sql import choices, conversion, functions, pivots, series, units, wording
-from agent.engine.sql.dialect import call_name, only, unsupported, written
+from agent.engine.sql import choices, conversion, functions, pivots, series, subqueries, units
+from agent.engine.sql.dialect import call_name, only, spelt, unsupported, written
 from agent.engine.sql.expressions import Expr, Field, all_of, derived, is_present, literal, quote
 from agent.engine.sql.rows import Relation, Rows, numbered_apart, union
 from agent.engine.sql.scalars import Scalars
@@ -37,7 +37,7 @@ def joined(
         pairs.counted, pairs.labels = (relation.stage,), relation.stage.labels
 
     def scalars() -> Scalars:
-        return wording.Worded(compiler, rows, scope, outer, joined_to_outer=outer_rows is not None)
+        return Scalars(compiler, rows, scope, outer, joined_to_outer=outer_rows is not None)
 
     after_comma = False
     for join in select.args.get("joins") or ():
@@ -71,14 +71,20 @@ def renamed(relation: Relation, alias: exp.TableAlias | None) -> Relation:
     return replace(relation, columns=numbered_apart([*columns, *relation.columns[len(names) :]]))
 
 
-def _relation(compiler: "Compiler", node: exp.Expr) -> Relation:
+def _relation(compiler: "Compiler", node: exp.Expr, before: Scalars | None = None) -> Relation:
+    """`before` are the tables to its left, which it may not read."""
     if call := series.call_in(node):
         relation = series.spine(Scalars(compiler, Rows(Values()), Scope()), call, node)
     elif isinstance(node, exp.Table):
         relation = _table(compiler, node)
     elif isinstance(node, exp.Subquery) and not isinstance(node.this, exp.Table):
         only(node, "this", "alias", "pivots")
-        relation = compiler.query(node.this)
+        try:
+            relation = compiler.query(node.this, before)
+        except subqueries.Correlated:
+            unsupported(
+                node, "A subquery in FROM cannot read another table. Group it by the key, and join that."
+            )
     elif isinstance(node, exp.Values):
         relation = _values(compiler, node)
     elif isinstance(node, exp.Unnest):
@@ -143,10 +149,10 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         if node.args.get("using") or node.method:
             unsupported(node, "Write the condition with ON.")
         if on:
-            rows.where(scalars.test(on), f"ON {wording.spelt(on)}")
+            rows.where(scalars.test(on), f"ON {spelt(on)}")
         return
 
-    relation = _relation(scalars.compiler, node.this)
+    relation = _relation(scalars.compiler, node.this, scalars)
     left, right = Scope(list(scope.columns)), Scope(_named(relation, node.this))
     shared = [column.name for column in node.args.get("using") or ()]
     if node.method:
@@ -167,7 +173,7 @@ def _join(scalars: Scalars, node: exp.Join) -> None:
         join.written = _as_written(node)
     conversion.note_rates(scope, all_of(tests))
     if on and filter_after:
-        rows.where(scalars.test(on), f"ON {wording.spelt(on)}")
+        rows.where(scalars.test(on), f"ON {spelt(on)}")
 
     if kind in ("SEMI", "ANTI"):
         scope.columns = left.columns
@@ -185,7 +191,7 @@ def _as_written(join: exp.Join) -> str:
     short = join.copy()
     if isinstance(short.this, exp.Subquery):
         short.this.set("this", exp.var("…"))
-    return wording.spelt(short)
+    return spelt(short)
 
 
 def _find(scope: Scope, name: str) -> Named:
