@@ -203,3 +203,10 @@ def test_an_exclusion_after_a_left_join_drops_the_unmatched_rows_too(engine, tes
     sql = f"SELECT sum(amount) FROM s.sales LEFT JOIN s.customers ON name = customer WHERE {test}"
 
     assert ["leaves out 2 row(s)" in text for text in engine.query("r", sql).warnings] == [True] * warns
+
+
+def test_a_count_of_the_first_tables_rows_that_a_join_repeats_is_warned_of(engine):
+    result = engine.query("r", f"SELECT count(id), count(DISTINCT id), count(tag), count(*) FROM {TAGGED}")
+
+    assert [len(column.warnings) for column in result.columns] == [1, 0, 0, 0]
+    assert "up to 2 times in count(id)" in result.warnings[0]

@@ -53,6 +53,9 @@ class Joins:
                     yield from (
                         _fingerprinted(replace(g, about=field), stage, crossing, grain) for g in found
                     )
+                    if call.value and counts and field.label == call.formula and _leads(crossing, call.value):
+                        guard = _repeated(stage, crossing, call, call.value, crossing.own.ids)
+                        yield _fingerprinted(replace(guard, about=field), stage, crossing, crossing.own.ids)
 
     def omissions(self, column: Field) -> Iterator[Guard]:
         """What a later total of a result's column would lack or repeat, though each cell is right."""
@@ -182,6 +185,13 @@ def is_filtered(stages: Sequence[Stage]) -> bool:
     )
 
 
+def _leads(crossing: Crossing, counted: Field) -> bool:
+    """Whether a count is of a join's first table. One of the second is a way to count the matches."""
+    join, own = crossing.stage, crossing.own
+    first = isinstance(join, Join) and own is join.left and join.counted == join.shown
+    return first and counted in own.fields and own.from_evidence and bool(_keys(crossing, crossing.other))
+
+
 def _excludes(crossing: Crossing) -> bool:
     """Whether a later `region <> 'north'` on a join's optional side drops the unmatched rows as well."""
     for test in crossing.later_tests():
@@ -247,8 +257,9 @@ def _repeated(
 ) -> Guard:
     groups = stage.groups(call)
     rows = stage.name if isinstance(stage, Window) else stage.input.name
+    matters = "IS NOT NULL" if call.function == "count" else "<> 0"
     twice = (
-        f"FROM {rows} WHERE {value.name} <> 0 AND {call.where.name if call.where else 'true'} "
+        f"FROM {rows} WHERE {value.name} {matters} AND {call.where.name if call.where else 'true'} "
         f"AND coalesce({names(grain)}) IS NOT NULL GROUP BY {names((*groups, *grain))} HAVING count(*) > 1"
     )
     screens, flagged = [], ""
