@@ -66,6 +66,7 @@ def test_rows_that_an_inner_join_keeps_out_of_a_total_are_counted(engine, sql, l
         "ON name = customer GROUP BY ALL",
         "SELECT name, (SELECT sum(amount) FROM s.sales WHERE customer = name) FROM s.customers",
         f"SELECT id, amount FROM {JOINED}",
+        "SELECT sum(amount) FROM s.sales, (SELECT 'tea' AS wanted) WHERE product = wanted",
     ],
 )
 def test_a_join_that_loses_nothing_or_means_to_choose_rows_raises_no_alarm(engine, sql):

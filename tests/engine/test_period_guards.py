@@ -122,7 +122,11 @@ def test_a_date_that_few_records_have_is_judged_by_the_dates_of_all(tmp_path, ye
     lines = ("2023-01-01 - 1", "2024-02-01 2024-08-30 2", "2025-03-01 - 4")
     invoices = table("invoices", "issue_date:date written_off:date x:money2", *lines)
     engine = make_engine(tmp_path, source(invoices, pushdown=False))
+    months = f"range(DATE '{year}-01-01', DATE '{year}-12-31', INTERVAL 1 MONTH) AS months(m)"
 
-    result = engine.query("r", f"SELECT sum(x) FROM s.invoices WHERE year(written_off) = {year}")
+    total = engine.query("r", f"SELECT sum(x) FROM s.invoices WHERE year(written_off) = {year}")
+    each = engine.query(
+        "r", f"SELECT m, x FROM {months} LEFT JOIN s.invoices ON date_trunc('month', written_off) = m"
+    )
 
-    assert bool(result.warnings) == warns
+    assert bool(total.warnings) == bool(each.warnings) == warns

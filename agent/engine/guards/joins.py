@@ -143,7 +143,8 @@ class Joins:
             return False
         if self.vouched if join in self.plan.own_stages else crossing.shared:
             return False
-        if not _keys(crossing, other):
+        # Typed rows with no ON are parameters.
+        if not _keys(crossing, other) or (join.test.constant and not other.from_evidence):
             return False
         below = beneath(other)
         if is_short_list(below):

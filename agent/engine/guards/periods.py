@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from agent.engine.guards.columns import (
@@ -43,7 +44,8 @@ class Periods:
                 filters = isinstance(stage, Where) and test is value
                 for field, bounds in self._edges(inlined(stage.inputs(), test)).items():
                     if columns := scanned(beneath(stage), field.ref(), self.fetches):
-                        yield from (replace(g, about=about) for g in self._covered(columns, bounds, filters))
+                        found = _widened(columns, partial(self._bounded, bounds=bounds, filters=filters))
+                        yield from (replace(guard, about=about) for guard in found)
         if isinstance(stage, Join):
             yield from self._spine(stage)
             yield from self._spans(stage)
@@ -89,16 +91,6 @@ class Periods:
             min((self._day(bound) for bound in bounds if bound.op[0] == "<"), default=None),
         )
 
-    def _covered(self, columns: Columns, bounds: Sequence[Bound], filters: bool) -> Iterator[Guard]:
-        guards = list(self._bounded(columns, bounds, filters))
-        # A date that only some records get, such as that of a write-off, does not show what is covered.
-        if wider := columns.or_own_dates:
-            pairs = zip(guards, self._bounded(wider, bounds, filters), strict=True)
-            guards = [
-                replace(g, reads=wider.fields, screens=[*g.screens, g.query, w.query]) for g, w in pairs
-            ]
-        yield from guards
-
     def _bounded(self, columns: Columns, bounds: Sequence[Bound], filters: bool) -> Iterator[Guard]:
         first, last = self._ends(bounds)
         # One edge in a CASE may well be that of an empty band.
@@ -129,7 +121,8 @@ class Periods:
                 members, columns = through(join.inputs(), one), scanned(join.inputs(), other, self.fetches)
                 if columns and members and all(isinstance(member.stage, Series) for member in members):
                     spine = Columns(members, {})
-                    yield _uncovered(columns, spine.rows, "x BETWEEN first AND last", spine.fields)
+                    overlaps = "x BETWEEN first AND last"
+                    yield from _widened(columns, partial(_uncovered, spine.rows, overlaps, spine.fields))
 
     def _spans(self, join: Join) -> Iterator[Guard]:
         """For a spine whose rows each give a period's two edges."""
@@ -145,11 +138,21 @@ class Periods:
             for field, tests in sides.items():
                 columns = scanned(join.inputs(), field.ref(), self.fetches)
                 if columns and len(tests) == 2 and field.traits.type in MOMENTS:
-                    yield _uncovered(columns, spine.name, " AND ".join(tests.values()), [])
+                    overlaps = " AND ".join(tests.values())
+                    yield from _widened(columns, partial(_uncovered, spine.name, overlaps, []))
 
 
-def _uncovered(columns: Columns, periods: str, overlaps: str, reads: Sequence[Field]) -> Guard:
-    return Guard(
+def _widened(columns: Columns, guards_for: Callable[[Columns], Iterator[Guard]]) -> Iterator[Guard]:
+    """A date that only some records get, such as that of a write-off, does not show what is covered."""
+    if not (wider := columns.or_own_dates):
+        yield from guards_for(columns)
+        return
+    for guard, wide in zip(guards_for(columns), guards_for(wider), strict=True):
+        yield replace(guard, reads=wide.reads, screens=[*guard.screens, guard.query, wide.query])
+
+
+def _uncovered(periods: str, overlaps: str, reads: Sequence[Field], columns: Columns) -> Iterator[Guard]:
+    yield Guard(
         f"SELECT CAST(first AS DATE), CAST(last AS DATE), count(*) FROM {periods}, "
         f"(SELECT min(x) AS first, max(x) AS last FROM {columns.rows}) WHERE NOT ({overlaps}) GROUP BY ALL",
         [*reads, *columns.fields],
