@@ -14,7 +14,7 @@ from agent.engine import results
 from agent.engine.catalog import LiveCatalog
 from agent.engine.compute import compute, look_ahead
 from agent.engine.fetching import Fetcher
-from agent.engine.guards.joins import is_filtered, is_short_list
+from agent.engine.guards.keys import is_filtered, is_short_list
 from agent.engine.lineage import Lineage
 from agent.engine.plan import Plan, compile, plan_of
 from agent.engine.pushdown import find_filters, loosest

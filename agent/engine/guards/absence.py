@@ -49,7 +49,8 @@ def _exclusions(stage: Stage, value: Expr, fetches: Fetched) -> Iterator[Guard]:
             subject, others = _sides(test)
             texts = [other.value for other in others if isinstance(other.value, str)][:_MOST_VALUES]
             if subject.type == types.TEXT and (columns := scanned(stage.inputs(), subject, fetches)):
-                yield from (_misspelt(columns, text, texts) for text in texts if _unlisted(columns, text))
+                words = (text for text in texts if text.lower() != text.upper() and _unlisted(columns, text))
+                yield from (_misspelt(columns, text, texts) for text in words)
 
 
 def _patterns(stage: Stage, value: Expr, fetches: Fetched) -> Iterator[Guard]:
