@@ -43,6 +43,8 @@ class Check:
     """Whether one side is a total from outside the calculation, such as the vendor's own."""
     tolerance: Decimal = Decimal(0)
     """The difference that is allowed."""
+    mended: bool = False
+    """Whether it failed on a query that was then changed, and held on what the answer shows."""
 
     def holds(self, difference: Value) -> bool:
         """Quotients are rounded at 18 places, so the difference is judged at 6."""

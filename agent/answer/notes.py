@@ -33,15 +33,18 @@ def stale(citations: Citations) -> Iterator[str]:
 
 
 def failures(checks: Sequence[Check], engine: Engine) -> Iterator[str]:
-    for check in checks:
-        if not check.passed:
-            result = engine.results.get(check.result_id)
-            units = {column.name: column.unit for column in result.columns}
-            shown = {name: display(cell, units[name]) for name, cell in engine.rows(result, 1)[0].items()}
-            yield (
-                f"A check did not hold: {_title(check, engine)}. Expected {shown['expected']} and found "
-                f"{shown['found']}, a difference of {shown['difference']}."
-            )
+    """Those that go above the answer. One that was mended is only a note."""
+    return (_failure(check, engine) for check in checks if not check.passed and not check.mended)
+
+
+def _failure(check: Check, engine: Engine) -> str:
+    result = engine.results.get(check.result_id)
+    units = {column.name: column.unit for column in result.columns}
+    shown = {name: display(cell, units[name]) for name, cell in engine.rows(result, 1)[0].items()}
+    return (
+        f"A check did not hold: {_title(check, engine)}. Expected {shown['expected']} and found "
+        f"{shown['found']}, a difference of {shown['difference']}."
+    )
 
 
 def notes(citations: Citations, assumptions: Sequence[str], checks: Sequence[Check]) -> Iterator[str]:
@@ -65,6 +68,7 @@ def notes(citations: Citations, assumptions: Sequence[str], checks: Sequence[Che
     yield from rate_notes(citations)
     yield from filter_notes(citations)
     yield from _ages(citations)
+    yield from (_failure(check, citations.engine) for check in checks if check.mended and not check.passed)
     if citations.results or checks:
         yield from _agreement(checks, citations.engine)
 

@@ -1,6 +1,6 @@
 """Every check that a run has made goes with its answer. One about other figures says so in its name."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from agent.answer.document import Check
@@ -10,6 +10,8 @@ from agent.engine.records import Result
 from agent.events import ToolReturned
 
 TOOL_NAME = "check"
+_MENDED = "a first try: a query was then changed, and the same check held"
+_NOT_SHOWN = "on figures that this answer does not show"
 
 
 def made(history: History) -> list[ToolReturned]:
@@ -40,7 +42,7 @@ def for_answer(history: History, cited: Iterable[Result], engine: Engine) -> lis
                 checks[same] = check
             else:
                 name = f"{check.name} [{aside}]"
-                checks.setdefault(same, replace(check, name=name, independent=False))
+                checks.setdefault(same, replace(check, name=name, independent=False, mended=aside == _MENDED))
     return list(checks.values())
 
 
@@ -63,11 +65,12 @@ class _Standing:
         if any(self._replaced(beneath)):
             if check.passed:
                 return "on a query that was then changed"
-            if any(self._clears(one, result, check) for one in later):
-                return "a first try: a query was then changed, and the same check held"
+            if cleared := [one for one in later if self._clears(one, result, check)]:
+                # Mending a query counts for little if the answer's figures come from another.
+                return _MENDED if any(map(self._shows, cleared)) else f"{_MENDED}, {_NOT_SHOWN}"
             return "a query was then changed, but the same check has not held since"
-        if check.passed and not self._shows(result, {one.id for one in beneath}):
-            return "on figures that this answer does not show"
+        if check.passed and not self._shows(check):
+            return _NOT_SHOWN
         return ""
 
     def _replaced(self, results: Iterable[Result]) -> Iterator[Result]:
@@ -79,6 +82,8 @@ class _Standing:
         same = result.purpose == failed.purpose and later.tolerance <= check.tolerance
         return same and later.passed and not any(self._replaced(beneath))
 
-    def _shows(self, result: Result, beneath: Set[str]) -> bool:
+    def _shows(self, check: Check) -> bool:
         """Whether the answer rests on a side, or shows the rows that a side was computed from."""
-        return not (self.used.isdisjoint(result.recipe.results.values()) and self.cited.isdisjoint(beneath))
+        result, *beneath = self.engine.with_inputs([self.engine.results.get(check.result_id)])
+        sides = result.recipe.results.values()
+        return not (self.used.isdisjoint(sides) and self.cited.isdisjoint(one.id for one in beneath))

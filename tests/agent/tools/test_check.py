@@ -212,6 +212,18 @@ def test_a_failure_stays_after_its_query_is_mended_and_says_what_followed(engine
     played = play(engine, [[TOTAL, GL, agree(1100)], [IN_MARCH, *then, ANSWER]])
 
     assert outcomes(played) == expected
+    above, below = (" ".join(said) for said in (played.answer.notices, played.answer.notes))
+    mended = "a first try" in expected[0][1]
+    assert "Expected $300.30 and found $350.30" in (below if mended else above)
+    assert "did not hold" not in (above if mended else below)
+
+
+def test_a_failure_stays_on_top_if_the_answer_does_not_use_the_mended_query(engine):
+    as_before = call("query", name="again", sql="SELECT sum(amount) AS amount FROM books.sales")
+    answer = call("answer", text="Sales were {{again.amount}}.")
+
+    played = play(engine, [[TOTAL, GL, agree(1100)], [IN_MARCH, agree(1100), as_before, answer]])
+
     assert "Expected $300.30 and found $350.30" in played.answer.notices[0]
 
 
