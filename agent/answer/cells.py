@@ -55,6 +55,11 @@ class Cells:
         sizes = [place.number, *(one.value for one in made.constants)]
         return self._is_typed(place) and all(size and self.typed.asked_for(size) for size in sizes)
 
+    def in_basis_points(self, place: Place) -> bool:
+        """Whether it is a ratio that the SQL multiplied by ten thousand, and so is shown bare."""
+        bare = place.column.unit in (Unit.NUMBER, Unit.RATIO, Unit.RATIO_POINTS)
+        return bare and self._makeup(place.result, place.column).multiplier == 10_000
+
     def assumption(self, place: Place, format: Format) -> Span:
         self.citations.use(place.result, place.column)
         return Span(self._formatted(self._as_meant(place, format), format, True), style="assumption")
@@ -95,7 +100,8 @@ class Cells:
             else:
                 self.objections.append(
                     f"{name} depends on {constant}, which is in neither the data nor the question. Take it "
-                    "from a source or an earlier result, or leave it out. For a mean, use avg or a count."
+                    "from a source or an earlier result, or leave it out. For a mean, use avg or a count; "
+                    "for a number of months or days, date_diff between the two dates."
                 )
 
     def vouch_cell(self, place: Place) -> None:
@@ -131,7 +137,7 @@ class Cells:
             verdict = self.typed.judge(re.sub(r"^\d\d?[.):] ", "", text))
             typed = [n.text for n in verdict.refused if not grounds.from_source(result, column, n.text)]
             self.assumptions += [n.text for n in verdict.asked + verdict.stated if n.kind != "whole"]
-        elif column.type.numeric and place.number not in (place.row, place.row - 1):
+        elif column.type.numeric and place.number not in (0, 1, place.row, place.row - 1):
             made = self._makeup(result, column)
             if made.constants or not made.evidence:
                 typed = [n.text for n in self.typed.judge(text).refused]

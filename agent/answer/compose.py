@@ -9,6 +9,7 @@ from agent.answer import charts, markup, notes, references, tables, terminal
 from agent.answer.cells import Cells
 from agent.answer.citations import Citations
 from agent.answer.document import Answer, Block, Check, Grid, GridRow, Heading, Line, Prose, Span
+from agent.answer.english import COUNTED, PERIOD
 from agent.answer.grounds import Grounds
 from agent.answer.lines import Lines
 from agent.answer.markup import DraftLine, DraftProse, DraftTable, Slot, literal, printable
@@ -151,12 +152,15 @@ class _Writer:
         yield from self._prose(drafted, words)
 
     def _prose(self, drafted: DraftProse, words: DraftLine) -> Iterator[Prose]:
-        if spans := _trimmed(self.lines.write(words, numbering=self._numbering(words))):
+        numbering = self._numbering(words, drafted.role == "heading")
+        if spans := _trimmed(self.lines.write(words, numbering=numbering)):
             yield Prose(spans, drafted.role, drafted.depth, drafted.number)
 
-    def _numbering(self, words: DraftLine) -> int:
-        """The length of a "2." that opens a heading or a bold paragraph."""
-        found = re.match(r"(\d\d?)[.)] ", words[0].text) if words and isinstance(words[0], Span) else None
+    def _numbering(self, words: DraftLine, heads: bool) -> int:
+        """The length of a "2." that opens a heading or a bold paragraph, or of a heading's "2.1"."""
+        outline = rf"|\.\d(?= [A-Z])(?!(?i: {PERIOD}|{COUNTED}| times| per| points))" if heads else ""
+        opening = words[0].text if words and isinstance(words[0], Span) else ""
+        found = re.match(rf"(\d\d?)(?:[.)]{outline}) ", opening)
         return found.end() if found and self._counts_on(int(found[1])) else 0
 
     def _counts_on(self, number: int) -> bool:

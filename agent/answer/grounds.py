@@ -58,6 +58,18 @@ class Grounds:
         counts = (len(labels.split("\n")) for labels in self._labels.values())
         return {*counts, *(result.row_count for result in self._cited)}
 
+    @cached_property
+    def codes(self) -> set[str]:
+        """What the SQL looks up in a column of ids or codes, such as an account's number."""
+        return {
+            literal.name
+            for result in self._beneath(self._cited)
+            for literal in self._tree(result).find_all(exp.Literal)
+            if isinstance(test := literal.parent, exp.EQ | exp.In | exp.Between)
+            and isinstance(test.this, exp.Column)
+            and re.search("(?i)account|code|cent(?:re|er)|number|id$", test.this.name)
+        }
+
     def bounds(self, noun: str, number: Fraction | None) -> bool:
         """Whether the SQL compares the number, or the next one, with a count or a column of that name."""
         near = set() if number is None else {str(number + step) for step in (0, 1, -1)}
@@ -92,6 +104,23 @@ class Grounds:
             for (result, column), labels in self._columns()
             if column.type is Type.TEXT
         )
+
+    def measures(self, word: str) -> bool:
+        """Whether a word is in the name of a cited column of figures."""
+        return any(
+            word.lower() in column.name.lower().split("_") and self.citations.is_figure(result, column)
+            for result in self._cited
+            for column in result.columns
+        )
+
+    def holds(self, plural: str) -> bool:
+        """Whether the data is about such things: a table or a column beneath the answer is named for them."""
+        names = [column.name for result in self._cited for column in result.columns]
+        for result in self._beneath(self._cited):
+            for name, table in result.recipe.tables.items():
+                names += [name, *(column.name for column in table.columns)]
+        stem = re.sub("(?:ie|e)?s$", "", plural.lower())
+        return any(stem in name.lower() for name in names)
 
     def source_column(self, name: str) -> Column | None:
         tables = (table for result in self._beneath(self._cited) for table in result.recipe.tables.values())

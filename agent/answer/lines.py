@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from agent.answer import numerals, phrases, sentences
+from agent.answer import advice, numerals, phrases, sentences
 from agent.answer.cells import Cells
 from agent.answer.citations import Place
 from agent.answer.document import Line, Span
@@ -98,19 +98,21 @@ class Lines:
         verdict = self.cells.typed.judge(typed, about)
         for numeral in verdict.refused:
             self.problems.append(
-                f"{numeral.text!r} is typed in {_around(typed, numeral)!r}. Compute it in SQL and cite the "
-                "cell, as in {{name.column}}, or say it without a number."
+                f"{numeral.text!r} is typed in {_around(typed, numeral)!r}. {advice.mend(typed, numeral)}"
             )
         for numeral in verdict.stated:
             self.problems.append(
                 f"{numeral.text!r} comes from the question, but {_around(typed, numeral)!r} states it as a "
-                "finding. Cite what the data shows, or say that it is the person's figure or an assumption."
+                f"finding. Cite what the data shows, or word it as the person's: 'your {numeral.text}', "
+                f"'assuming {numeral.text}'."
             )
         places = [each.place for each in cited]
         for each in cited:
             before, after = typed[: each.at], typed[each.at + 1 :]
-            found = list(sentences.glued(before, after, each.place)) if each.is_figure else []
-            if each.is_figure and each.place.result.row_count > 1:
+            if not each.is_figure:
+                continue
+            found = list(sentences.glued(before, after, each.place, self.cells.in_basis_points(each.place)))
+            if each.place.result.row_count > 1:
                 found.append(
                     sentences.misnamed(before, after, each.place, places, self.cells.citations) or ""
                 )

@@ -74,8 +74,10 @@ def moved(before: str, first: Place, between: str, second: Place) -> str | None:
     return f"{found[0].strip()!r} does not agree with the two cells. Let the from filter write the direction."
 
 
-def glued(before: str, after: str, place: Place) -> Iterator[str]:
+def glued(before: str, after: str, place: Place, in_basis_points: bool) -> Iterator[str]:
     """What is typed so close to a figure that it would read as another number."""
+    if in_basis_points:
+        after = re.sub(r"^ (?:basis points?|bps?)\b", "", after)
     found = _GLUED_BEFORE.search(before[-3:]) or _GLUED_AFTER.match(after)
     if found or (before.endswith("+") and place.sign < 0):
         what = found[0].strip().replace(FIGURE, "another figure") if found else "+"

@@ -5,46 +5,22 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from agent.answer import claims, numerals
+from agent.answer import claims, labels, numerals, spans
 from agent.answer.english import (
     COUNTED,
-    FALLING,
-    MONTH,
     PERIOD,
     RECORD,
-    RISING,
     SMALL_WORD,
     STATING,
-    YEAR,
     Setting,
     ordinary,
 )
 from agent.answer.grounds import Grounds
 from agent.answer.makeup import CALENDAR
-from agent.answer.numerals import CURRENCY_CODE, Numeral
+from agent.answer.numerals import Numeral
 
-_LONGEST_SPAN = 60
-# Where a number of months is the finding itself.
-_MEASURED_IN_TIME = (
-    r"\b(?:runway|payback|pays? back|tenure|lifetime|average|mean|median|typically|takes?|took|lasts|lasted"
-    r"|(?:will|would|to) last|stay\w*|cover(?:age)?|cycle|streak|consecutive|straight|in a row|late|overdue"
-    rf"|(?:{RISING}|{FALLING}) (?:in|for) \w+ {PERIOD})\b|: \w+ {PERIOD}$"
-)
-# "The quarter's 92 days", "both quarters are complete (91 and 92 days)".
-_LENGTH_OF = (
-    rf"\b(?:(?:month|quarter|year)s?|Q[1-4]|{MONTH})"
-    r"(?:['’]s | has | had | have | of | (?:is|are) (?:complete|full|whole) \()(?:\d+ (?:and|or) )?"
-)
 _LATE = rf"[ -]{PERIOD} (?:past due|overdue|late|old)"
-# "2024 sales were {{...}}" has a year, and "2024 invoices were sent" a count.
-_AMOUNTED = r" (?:came to|total?led|rose|fell|grew|(?:were|are)(?! [a-z]+\b))"
 _BOUND = r"(?:threshold|cut-?off|limit|floor|cap|tolerance|minimum|maximum)"
-_IDENTIFIED = (
-    rf"{RECORD}|acct\.?|a/c|code|entry|note|memo|page|sheet|cell|column|table|figure|cent(?:re|er)|dept\.?|fund"
-    r"|class|plan|tier|level|stage|phase|version|step|section|part|form|schedule|batch|cheque|check|store"
-    r"|entity|project|region|cohort|scenario|option|day|week|month|quarter|period|year|id|number|no\.|ref\.?"
-    r"|PO|GL|SKU|ASC|ASU|IFRS|IAS|ISO|FRS"
-)
 
 
 @dataclass(frozen=True)
@@ -71,7 +47,11 @@ class TypedNumbers:
             if self._is_label(numeral, setting) or _enumerates(text, numeral):
                 continue
             asked = self._is_asked(numeral)
-            if not asked and self._counts_what_is_shown(numeral, setting):
+            if not asked and (
+                self._counts_what_is_shown(numeral, setting)
+                or claims.is_explained(numeral, setting)
+                or claims.counts_no_records(numeral, setting, self.grounds)
+            ):
                 continue
             if self._is_limit(numeral, setting) and (
                 asked or not claims.borrows_a_threshold(numeral, setting)
@@ -80,7 +60,7 @@ class TypedNumbers:
                     verdict.asked.append(numeral)
             elif not asked:
                 verdict.refused.append(numeral)
-            elif not claims.is_supposed(numeral, setting, about):
+            elif not claims.is_supposed(numeral, setting, about, numeral.forms & self.grounds.edges):
                 verdict.stated.append(numeral)
             else:
                 verdict.asked.append(numeral)
@@ -113,13 +93,9 @@ class TypedNumbers:
     def _is_label(self, numeral: Numeral, setting: Setting) -> bool:
         if numeral.text.lower() == "one":
             return not claims.one_counts(setting)
-        if numeral.text.lower() == "zero":
-            return claims.is_defining(setting) and not setting.precedes(COUNTED)
-        return (
-            self._is_year(numeral, setting)
-            or self._is_id(numeral, setting)
-            or self._is_name(numeral, setting)
-        )
+        if numeral.text.lower() == "zero" or (numeral.text == "0" and not setting.precedes(r"[-–]")):
+            return not claims.zero_is_found(setting)
+        return labels.is_label(numeral, setting, self.grounds)
 
     def _counts_what_is_shown(self, numeral: Numeral, setting: Setting) -> bool:
         """A word that counts a cited result's rows is true of it: "all three tiers", "these five"."""
@@ -134,87 +110,13 @@ class TypedNumbers:
             and not setting.precedes(rf"{COUNTED}|(?: \w+)? (?:{PERIOD}|{RECORD}s)")
         )
 
-    def _is_year(self, numeral: Numeral, setting: Setting) -> bool:
-        if not re.fullmatch(YEAR, numeral.text) or setting.follows(r"(?<![\w'’])[-−+]"):
-            return False
-        age = self.grounds.citations.engine.today.year - int(numeral.text)
-        in_hand = self.grounds.mentions(numeral.text)
-        if setting.follows(
-            rf"\b(?:in|since|during|until|through|before|after|year|fiscal|calendar|{MONTH}\.?,?) "
-        ):
-            # "In March 2000 invoices were sent" reads both ways, so the year must be a likely one.
-            return not setting.precedes(COUNTED) or in_hand or -1 <= age <= 10
-        if setting.follows(rf"\b(?:early|late|mid|(?:start|end|half|quarter|all|{MONTH}) of)[ -]"):
-            return True
-        if setting.follows(STATING) and not setting.follows(r"\byear\b[^.]*"):
-            return False
-        if setting.follows(r"\b(?:total|sum|amount|balance|count):? ") and setting.precedes(r"\.?$"):
-            return False
-        if setting.precedes(COUNTED) and not setting.follows(r"\b(?:the|for|of|all|our|its|their|your) "):
-            if setting.precedes(COUNTED + _AMOUNTED):
-                return in_hand or -1 <= age <= 10
-            subject = setting.follows(r"(?:^|[.,:;] |\b(?:and|but|because|as|so|while|only) )")
-            return (
-                in_hand and subject and setting.precedes(COUNTED + r" (?!were|are|have|had|\w+ed\b|left)\w")
-            )
-        nearby = (str(int(numeral.text) + step) for step in (0, 1, -1))
-        return -5 <= age <= 20 or any(map(self.grounds.mentions, nearby))
-
-    def _is_id(self, numeral: Numeral, setting: Setting) -> bool:
-        if not numeral.text[0].isdigit() or numeral.kind in ("money", "percent"):
-            return False
-        if setting.follows(r"[^\W\d][\w/-]*"):
-            start = re.split(r"[^\w/-]", setting.before)[-1]
-            word = start + numeral.text + re.split(r"[^\w/-]", setting.after)[0]
-            coded = re.match(r"[A-Z]+(?:[-/][A-Z]+)*[-/]\d|[A-Z]{2,}\d|[A-Zvp]\d\d?(?!\d)", word)
-            amount = re.match(rf"(?:{CURRENCY_CODE}|MRR|ARR|X)[-/]?\d", word)
-            if (coded and not amount and numeral.kind == "whole") or self.grounds.mentions(word):
-                return True
-        if setting.follows(r"\b(?:v|version |section |note )") and re.fullmatch(
-            r"\d\d?(\.\d\d?)+", numeral.text
-        ):
-            return True
-        if re.fullmatch(r"[1-9]\.0", numeral.text) and setting.follows(r"\b(?-i:[A-Z]{4,}) "):
-            return True
-        if numeral.kind != "whole" or setting.precedes(COUNTED):
-            return False
-        if setting.follows(
-            r"\b(?:per|each|a|an|average|we|they) \w+ |\b(?:this|last|that|next) " + f"{PERIOD} "
-        ):
-            return False
-        if setting.precedes(rf" (?:a|per|each) {PERIOD}| {PERIOD}(?! end)"):
-            return False
-        if setting.follows(rf"\b{PERIOD} ") and len(numeral.text) > 2:
-            return False
-        if setting.follows(rf"#|\b(?:{_IDENTIFIED}) #?(?:\d+-)*|\w\.\w{{3,4}}:(?:\w+!)?"):
-            return True
-        if setting.follows(r"\b(?:rank|position|place|step|row|note)s? (?:\d\d?(?:, | and | to |[-–]))*"):
-            return len(numeral.text) <= 2
-        noun = re.search(r"(\w{3,}?)s? (?:\d+(?:, | and | or ))*$", setting.before)
-        if noun and self.grounds.labels(noun[1], numeral.text):
-            return True
-        listed = rf"\b(?:{_IDENTIFIED})(?:e?s \(?| )(?:\d+(?:, and |, | and | or | to | ?[-–] ?))*"
-        return setting.follows(listed) and self.grounds.mentions(numeral.text)
-
-    def _is_name(self, numeral: Numeral, setting: Setting) -> bool:
-        """3M, Studio 54, Five Guys: the number and what stands next to it are a source's own words."""
-        if numeral.kind in ("money", "percent"):
-            return False
-        head = re.split(r"[^\w&-]", setting.before)[-1]
-        tail = re.split(r"[^\w&-]", setting.after)[0]
-        word = head + numeral.text + tail
-        if re.search(r"\d", word) and re.search(r"[^\W\d]", word) and self.grounds.names(word):
-            return True
-        if word[0].isupper() and self.grounds.names(word, whole=True):
-            return True
-        last = re.search(r"[^\W\d][\w&.]* $", setting.before.removesuffix(head))
-        following = re.match(r" [^\W\d][\w&]*", setting.after.removeprefix(tail))
-        phrases = [last[0] + word if last else "", word + following[0] if following else ""]
-        return any(phrase != phrase.lower() and self.grounds.names(phrase) for phrase in phrases)
-
     def _is_limit(self, numeral: Numeral, setting: Setting) -> bool:
-        if numeral.kind == "whole" and (self._is_rank(numeral, setting) or self._is_span(numeral, setting)):
+        if numeral.kind == "whole" and (
+            self._is_rank(numeral, setting) or spans.is_span(numeral, setting, self.grounds)
+        ):
             return True
+        if numeral.text.lower() == "half" and setting.precedes(rf" an? {PERIOD}"):
+            return spans.is_unmeasured(setting)
         if numeral.kind == "percent" and numeral.value and setting.follows(r"\b(?:top|bottom) "):
             # A decile is ntile(10).
             return bool({*numeral.forms, 100 / numeral.value} & self.grounds.numbers)
@@ -225,7 +127,7 @@ class TypedNumbers:
         return (
             setting.follows(
                 r"\b(?:over|above|under|below|beyond|past|within|exceed(?:s|ing)?|than|at least|at most|up to"
-                rf"|{_BOUND}(?: of| is|:)?) |[<>≤≥]=? ?"
+                rf"|multiples? of|{_BOUND}(?: of|(?: for \w+)? is|:)?) |[<>≤≥]=? ?"
             )
             and (numeral.value == 1 or not self._counts_records(numeral, setting))
         ) or setting.precedes(
@@ -245,41 +147,20 @@ class TypedNumbers:
             or setting.precedes(rf" (?:{best}|most)\b")
         )
 
-    def _is_span(self, numeral: Numeral, setting: Setting) -> bool:
-        """The length of a period that is spoken of, which "DSO was 56 days" is not."""
-        listed = r"(?:-?(?:, | or | and | to )(?:\d\d?|[a-z]+)){0,3}"
-        kinds = r"(?:(?:full|complete|whole|calendar|fiscal|financial|business|working|trading) )?"
-        if not setting.precedes(rf"{listed}[ -]{kinds}{PERIOD}"):
-            return False
-        if setting.follows(
-            r"\b(?:(?<!will )(?<!would )(?<!to )last|past|next|trailing|prior|previous|first|final|latest"
-            r"|recent|preceding|following|rolling|same)[ -]"
-        ) or setting.precedes(rf" {PERIOD} (?:ended|ending|earlier|before|ago|to (?:\d+ )?{MONTH})"):
-            return True
-        if numeral.value in CALENDAR and setting.follows(_LENGTH_OF):
-            return True
-        stated = setting.follows(STATING + r"(?:\w+ )?") and not setting.follows(r"\bup to ")
-        if stated or setting.precedes(rf"[ -]{PERIOD} (?:of )?runway"):
-            return False
-        if (numeral.value or 0) <= _LONGEST_SPAN and not setting.precedes(
-            rf"{listed}[ -]{kinds}(?:day|hour)"
-        ):
-            clause = re.split(r"[,;] ", setting.opening)[-1] + re.split(r"[.,;] ", setting.after)[0]
-            if not re.search(_MEASURED_IN_TIME, clause, re.IGNORECASE):
-                return True
-        return numeral.value in self.grounds.numbers and (
-            setting.precedes("-")
-            or setting.follows(
-                r"\b(?:over|for|in|within|across|all|every|after|the|covers|spans|compares|us(?:es|ing)|on) "
-            )
-        )
-
     def _is_method(self, numeral: Numeral, setting: Setting) -> bool:
-        """The twelve of "ARR is MRR times twelve"."""
-        if numeral.value not in self.grounds.numbers or numeral.value not in {*CALENDAR, 100, 1000}:
+        """A calendar count in how a figure was worked out: "ARR is MRR times twelve"."""
+        if numeral.kind in ("money", "percent") or numeral.value not in {*CALENDAR, 1, 2, 6, 100, 1000}:
             return False
-        if setting.follows(r"(?:\btimes|\b(?:multipl|divid)\w+(?: \w+)? by|[×÷*]| [x/]) ?"):
-            return numeral.kind != "money" and numeral.kind != "percent"
+        # "Revenue was divided by 3" may tell what became of it, so it needs the SQL's word.
+        worked = r"\b(?:divid\w+(?: \w+){0,3} by (?:\d+ and by )?|multiplied by -)"
+        if setting.precedes(" to "):
+            worked += r"|\b(?:is|are) multiplied by "
+        if setting.follows(worked) and not setting.follows(r"\b(?:was|were|been) divided by "):
+            return not setting.precedes(COUNTED)
+        if numeral.value not in self.grounds.numbers:
+            return False
+        if setting.follows(r"(?:\btimes|\bscaled to|\b(?:multipl|divid)\w+(?: \w+)? by|[×÷*]| [x/]) ?"):
+            return True
         return numeral.kind == "multiple" and setting.precedes(
             r" (?:(?-i:[A-Z]{3})|month|\w+['’]s (?-i:MRR))"
         )
