@@ -60,18 +60,11 @@ def check_answer(contents: Contents, replay: Replay, findings: Findings) -> None
             how = "is not in answer.md" if theirs else "is in answer.md, but is not listed"
             findings.faults.append(f"{_title(theirs or ours)} {how}.")
         elif problem := _figure_problem(theirs, ours, derived_anew=ours.result_id not in stems):
-            findings.faults += [] if theirs in wrong else [f"{_title(theirs)} {problem}."]
+            if theirs not in wrong:
+                findings.faults.append(f"{_title(theirs)} {problem}.")
         else:
             displays[ours.id] = theirs.display
-            if theirs.display != ours.display:
-                findings.remarks.append(
-                    f"{_title(theirs)} is written {quoted(ours.display)} by this release."
-                )
-            differences = [*wording.differences(theirs.warnings, ours.warnings)]
-            differences += [f"has the unit {theirs.unit} in place of {ours.unit}"] * (
-                theirs.unit != ours.unit
-            )
-            findings.reworded += [f"{_title(theirs)} {difference}." for difference in differences]
+            _note_rewording(theirs, ours, findings)
     for before, now in (stated.notices, answer.notices), (stated.notes, answer.notes):
         findings.reworded += [f"answer.txt {difference}." for difference in wording.differences(before, now)]
     _check_text(stated, answer, displays, findings)
@@ -137,6 +130,15 @@ def _figure_problem(theirs: StatedFigure, ours: StatedFigure, *, derived_anew: b
     if not wording.same_figure(theirs.display, ours.display, exact, ours.currency):
         return f"is shown as {quoted(theirs.display)}, and recomputes as {quoted(ours.display)}"
     return None
+
+
+def _note_rewording(theirs: StatedFigure, ours: StatedFigure, findings: Findings) -> None:
+    title = _title(theirs)
+    if theirs.display != ours.display:
+        findings.remarks.append(f"{title} is written {quoted(ours.display)} by this release.")
+    findings.reworded += [f"{title} {one}." for one in wording.differences(theirs.warnings, ours.warnings)]
+    if theirs.unit != ours.unit:
+        findings.reworded.append(f"{title} has the unit {theirs.unit} in place of {ours.unit}.")
 
 
 def _check_text(

@@ -25,7 +25,7 @@ _PIECE = re.compile(
 
 class Rewrite:
     def __init__(self, earlier: Earlier, changes: Sequence[Change]) -> None:
-        self._earlier = earlier
+        self._earlier, self._asked = earlier, _marked_as_asked(earlier.answer)
         offered = {assumption.index: assumption for assumption in assumptions_of(earlier)}
         self._values: list[tuple[Assumption, Fraction]] = []
         self._sql: dict[str, list[Replacement]] = defaultdict(list)
@@ -112,7 +112,6 @@ class Rewrite:
         return text
 
     def _carried(self, text: str) -> tuple[str, bool]:
-        asked = _marked_as_asked(self._earlier.answer)
         replacements, sure = [], True
         for assumption, value in self._values:
             for mention in Mentions(assumption.question, assumption.numeral).find(text):
@@ -120,7 +119,7 @@ class Rewrite:
                 other = mention.numeral.kind == "whole" != assumption.numeral.kind
                 if mention.sure and mention.form.of(value) >= 0:
                     replacements.append(mention.replacement(value))
-                elif not other or mention.numeral.text in asked:
+                elif not other or mention.numeral.text in self._asked:
                     sure = False
         return replaced(text, replacements), sure
 

@@ -315,3 +315,29 @@ def test_a_row_that_a_number_or_a_null_names_says_of_which_column(shop):
     shop.write(sales="day,amount\n2024-01-05,10.00\n2024-04-05,25.00\n")
 
     assert [label for label, *_ in moved(shop.again(first))] == ["quarter 2, amount", "quarter n/a, amount"]
+
+
+def test_without_its_words_a_loss_does_not_read_as_a_gain(shop):
+    shop.write(sales="period,net,currency\nQ1,40.00,USD\nQ2,100.00,USD\n")
+    text = """Profit {{r[period=Q2].net|from r[period=Q1].net}}, to {{r[period="Q2"].net | abs|places 1}}.
+
+{{table r columns=period:"a|abs",net|places 0:"Profit"|abs}}
+
+{{chart bar r x=period y=net|abs:"Profit"}}"""
+    first = shop.ask(text, r="SELECT period, net FROM shop.sales ORDER BY 1")
+    shop.write(sales="period,net,currency\nQ1,-40.00,USD\nQ2,-100.00,USD\n")
+
+    again = shop.again(first)
+
+    assert words(again) == [
+        "Q2, net (r), against Q1, net (r): rose by $60.00 in size",
+        "Q2, net (r): −$100.0",
+    ]
+    assert [figure.display for figure in again.answer.figures[2:]] == [
+        "($40)",
+        "($100)",
+        "−$40.00",
+        "−$100.00",
+    ]
+    assert "a|abs" in again.answer.text
+    assert "Profit" not in again.answer.text
