@@ -123,8 +123,7 @@ class Comparison:
                 yield name, result
                 continue
             purpose = _CELL.sub(lambda cell: self._row_then(side, cell[1], int(cell[2])), result.purpose)
-            sizes = "abs(" in result.recipe.sql
-            meaning = f"{purpose} {sizes} {[column.name for column in result.columns]}"
+            meaning = f"{purpose} {_of_sizes(result)} {[column.name for column in result.columns]}"
             for old, new in self._renamed.items() if side == 0 else ():
                 meaning = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new.replace("\\", r"\\"), meaning)
             yield meaning, result
@@ -140,7 +139,7 @@ class Comparison:
             label = parent and self._of(side, parent).label(int(cell[2]))
             return f"{cell[1]}[{label}]." if label else f"{cell[1]}."
 
-        return _CELL.sub(named, result.purpose)
+        return _CELL.sub(named, result.purpose) + ", in size" * _of_sizes(result)
 
     def _latest(self, side: int, name: str) -> Result | None:
         return self._citations[side].engine.results.latest(name)
@@ -158,6 +157,11 @@ class Comparison:
     def _place(self, side: int, result: Result, row: int, column: str) -> Place:
         citations = self._citations[side]
         return citations.place(result, row, citations.column(result, column))
+
+
+def _of_sizes(result: Result) -> bool:
+    """Whether a difference that rendering made ignores the signs, as it does between two losses."""
+    return result.recipe.sql.startswith("SELECT abs(")
 
 
 def _where(place: Place | None) -> tuple[str, int, str] | None:

@@ -28,6 +28,8 @@ def repeat_events(run: Run, repeated: Run, contract: Contract, engine: Engine) -
 
 def _other_settings(run: Run, earlier: Earlier) -> Iterator[str]:
     """Other settings may mean another account or folder, and only the host knows of them."""
+    if run.workspace.is_demo:  # its stand-in for Stripe takes a new port at each start
+        return
     ids = [f.id for result in earlier.needed for found in result.recipe.fetches.values() for f in found]
     fetches = Fetch.objects.filter(workspace=run.workspace, id__in=ids).select_related("source")
     for name in sorted({fetch.source.name for fetch in fetches if fetch.revision != fetch.source.revision}):

@@ -339,5 +339,6 @@ def test_without_its_words_a_loss_does_not_read_as_a_gain(shop):
         "−$40.00",
         "−$100.00",
     ]
+    assert again.repeated.figures[0].where == "The change from r[Q1].net to r[Q2].net, in size"
     assert "a|abs" in again.answer.text
     assert "Profit" not in again.answer.text

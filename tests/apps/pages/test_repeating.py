@@ -158,4 +158,5 @@ def test_an_answer_that_cites_nothing_offers_to_be_asked_again(member, books, vi
     page = visit(run.get_absolute_url())
 
     assert page.all(".tools button") == []
+    assert "figures were computed" not in page.text
     assert page.link("Ask again") == f"/?from={run.id}"
