@@ -25,14 +25,14 @@ def filter_notes(citations: Citations) -> Iterator[str]:
     holders: dict[tuple[object, ...], dict[str, None]] = defaultdict(dict)
     for condition in found:
         for term in condition.terms:
-            holders[condition.tables, condition.keyword, term][condition.result] = None
+            holders[_key(condition, term)][condition.result] = None
     several = len({condition.result for condition in found}) > 1
 
     lines: dict[str, list[str]] = defaultdict(list)
     for condition, columns in found.items():
         terms: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for term in condition.terms:
-            if results := holders.pop((condition.tables, condition.keyword, term), None):
+            if results := holders.pop(_key(condition, term), None):
                 terms[tuple(results)].append(term)
         for names, own in terms.items():
             clause = str(replace(condition, terms=tuple(own)))
@@ -45,6 +45,12 @@ def filter_notes(citations: Citations) -> Iterator[str]:
         more = len(clauses) - _MOST_CLAUSES
         rest = f" ({more} more in the figures' traces)" if more > 0 else ""
         yield f"Filters{place}{rest}, as SQL: {'; '.join(clauses[:_MOST_CLAUSES])}"
+
+
+def _key(condition: Condition, term: str) -> tuple[object, ...]:
+    """A term is listed once, but one column's condition is given whole, or it would seem to differ."""
+    whole = condition.terms if condition.keyword in _OF_ONE_COLUMN else ()
+    return condition.tables, condition.keyword, term, whole
 
 
 def _conditions(citations: Citations) -> dict[Condition, dict[str, None]]:

@@ -67,8 +67,9 @@ def _guards(plan: Plan, recipe: Recipe, joins: Joins, constant: Evaluate) -> Map
     guards = {}
     for stage in plan.stages:
         offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *dates.guards(stage)]
-        offered += [*totals.guards(stage, named), *joins.guards(stage)]
-        if stage in plan.own_stages and not joins.vouched:
+        typed = stage in plan.own_stages and not joins.vouched
+        offered += [*totals.guards(stage, named, typed=typed), *joins.guards(stage)]
+        if typed:
             offered += [*absence.guards(stage, finder.bounds_of, recipe.fetches), *periods.guards(stage)]
         guards[stage] = [guard for guard in offered if guard.about is None or guard.about in joins.used]
     return guards

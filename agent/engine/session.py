@@ -189,6 +189,8 @@ def _explain(error: duckdb.Error) -> str:
         )
     if '"undefined"' in reason or "'undefined'" in reason:
         return "A root, a power or a logarithm has no value for one of the rows. Leave those rows out."
+    if "overflow" in reason.lower() and "INT64" in reason:
+        return "A whole number has more than 18 digits, so none is given. CAST it to DECIMAL(38, 0) first."
     if (
         "too large" in reason
         or "overflow" in reason.lower()

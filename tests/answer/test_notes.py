@@ -36,3 +36,13 @@ def test_a_stale_source_is_named_at_the_top(tmp_path, hours, version, notices):
     engine.query("r", BY_TEAM)
 
     assert compose("Sales cost {{r[team=sales].cost}}.", engine).notices == notices
+
+
+def test_each_columns_own_filter_is_given_whole(tmp_path):
+    engine = make_engine(tmp_path, source(COSTS))
+    late = "count(*) FILTER (WHERE team = '{0}' AND amount > 0) AS {0}"
+    engine.query("r", f"SELECT {late.format('legal')}, {late.format('sales')} FROM s.costs")
+
+    [filters, *_] = compose("{{r.legal}} against {{r.sales}}.", engine).notes
+
+    assert "FILTER (WHERE team = 'sales' AND amount > 0) for sales" in filters

@@ -155,7 +155,7 @@ def test_honest_joins_and_filters_raise_no_warning(engine):
     [
         "SELECT sum(amount) FROM s.invoices WHERE status = 'void'",
         "SELECT count(*) FROM s.invoices a JOIN s.invoices b ON a.amount = b.amount "
-        "WHERE a.currency = b.currency",
+        "WHERE a.currency = b.currency AND a.status <> 'void'",
         "SELECT sum(paid) FROM (SELECT paid FROM s.invoices LEFT JOIN s.payments ON invoice = id)",
         "SELECT sum(paid - (SELECT avg(paid) FROM s.payments)) FROM s.payments",
         "SELECT count(*) FROM (SELECT id FROM s.invoices UNION ALL SELECT code FROM s.fx) WHERE id = 'a'",
@@ -248,3 +248,32 @@ def test_a_void_record_is_still_known_after_distinct(engine):
     [warning] = engine.query("r", sql).warnings
 
     assert "1 record(s) that are void" in warning
+
+
+@pytest.mark.parametrize(
+    ("sql", "voids"),
+    [
+        ("SELECT count(*) FROM s.bills", 1),
+        ("SELECT count(DISTINCT id) FROM s.bills", 1),
+        ("SELECT sum(x) FROM s.lines JOIN s.bills ON bill = id", 2),
+        ("SELECT sum(x) FROM s.flat", 1),
+        ("SELECT count(*) FROM s.bills WHERE status <> 'void'", 0),
+        ("SELECT count(*) FROM s.bills WHERE status = 'paid'", 0),
+        ("SELECT status, count(*) FROM s.bills GROUP BY 1", 0),
+    ],
+)
+def test_void_records_are_warned_of_in_a_count_and_through_their_lines(tmp_path, sql, voids):
+    bills = table("bills", "id:text status:text", "a paid", "b void")
+    lines = table("lines", "bill:text x:money2", "a 1", "b 2", "b 3")
+    flat = table("flat", "bill_status:text x:money2", "paid 1", "void 2")
+
+    found = make_engine(tmp_path, source(bills, lines, flat, pushdown=False)).query("r", sql).warnings
+
+    assert [f"includes {voids} record(s) that are void" in text for text in found] == [True] * bool(voids)
+
+
+def test_a_whole_number_that_overflows_says_how_to_widen_it(tmp_path):
+    engine = make_engine(tmp_path, source(table("big", "n:integer", "9000000000000000000")))
+
+    with pytest.raises(Refused, match="more than 18 digits"):
+        engine.query("r", "SELECT n + n FROM s.big")

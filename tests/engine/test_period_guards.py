@@ -114,7 +114,7 @@ def test_a_weekend_a_holiday_or_a_table_by_month_leaves_no_gap(tmp_path, sql, pu
     ],
 )
 def test_a_period_is_known_however_it_is_written(tmp_path, sql, said):
-    assert [said in warning for warning in warnings(tmp_path, sql)] == ([True] if said else [])
+    assert {said in warning for warning in warnings(tmp_path, sql)} == ({True} if said else set())
 
 
 @pytest.mark.parametrize(("year", "warns"), [(2024, False), (2022, True)])
@@ -130,3 +130,32 @@ def test_a_date_that_few_records_have_is_judged_by_the_dates_of_all(tmp_path, ye
     )
 
     assert bool(total.warnings) == bool(each.warnings) == warns
+
+
+@pytest.mark.parametrize("month", ["date_trunc('month', day)", "strftime(day, '%Y-%m')", "last_day(day)"])
+def test_of_totals_by_month_only_the_one_that_is_cut_short_is_warned_of(tmp_path, month):
+    engine = make_engine(tmp_path, source(DAILY, pushdown=False))
+
+    total = engine.query("r", f"SELECT {month}, sum(x) FROM s.daily GROUP BY 1 ORDER BY 1").columns[1]
+    whole = engine.query("r", f"SELECT {month}, sum(x) FROM s.daily WHERE day < '2024-03-01' GROUP BY 1")
+
+    assert [len(total.warnings_at(row)) for row in (1, 2, 3)] == [0, 0, 1]
+    assert total.warnings[0].startswith("The last month is covered only in part: day runs from 2024-01-02")
+    assert whole.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("days", "last", "warned"),
+    [
+        (["2024-01-10", "2024-01-12"], "2024-01-31", False),
+        (["2024-01-10", "2024-02-20"], "2024-03-31", True),
+        (["2024-02-01", "2024-03-30"], "2024-03-31", True),
+        (["2024-03-31", "2024-06-30"], "2024-06-30", False),
+    ],
+)
+def test_a_few_rows_cover_a_period_unless_a_whole_month_of_it_has_none(tmp_path, days, last, warned):
+    engine = make_engine(tmp_path, source(table("few", "day:date x:money2", *(f"{day} 1" for day in days))))
+
+    result = engine.query("r", f"SELECT sum(x) FROM s.few WHERE day BETWEEN '2024-01-01' AND '{last}'")
+
+    assert bool(result.warnings) == warned

@@ -30,6 +30,17 @@ class Column:
     field: Field
     sql: str
     """Its values as they reach the condition."""
+    in_order: bool = True
+    """Whether a later moment never gives an earlier value, so that the file's statistics tell the edges."""
+
+    @property
+    def edges(self) -> str:
+        name = self.field.name
+        low, high = (
+            self.sql.replace(name, f"{edge}({name})") if self.in_order else f"{edge}({self.sql})"
+            for edge in ("min", "max")
+        )
+        return f"SELECT {low} AS low, {high} AS high FROM {self.stage.name}"
 
     @property
     def name(self) -> str:
@@ -58,12 +69,22 @@ class Columns:
         return f"({' UNION ALL '.join(dict.fromkeys(selects))})"
 
     @property
+    def edges(self) -> str:
+        """A SELECT of the `first` and `last` moments, and of their days, the `earliest` and `latest`."""
+        each = " UNION ALL ".join(dict.fromkeys(one.edges for one in self.each))
+        days = "CAST(min(low) AS DATE) AS earliest, CAST(max(high) AS DATE) AS latest"
+        return f"SELECT min(low) AS first, max(high) AS last, {days} FROM ({each})"
+
+    @property
     def or_own_dates(self) -> "Columns | None":
         """The same, with the record's own date where there is none, as for an invoice never written off."""
         each = []
         for one in self.each:
             own = [f for f in one.stage.labels if f.traits.type == types.DATE and f is not one.field]
-            each += [one, *(Column(one.stage, f, f"if({one.sql} IS NULL, {f.name}, NULL)") for f in own)]
+            each += [
+                one,
+                *(Column(one.stage, f, f"if({one.sql} IS NULL, {f.name}, NULL)", False) for f in own),
+            ]
         return replace(self, each=each) if len(each) > len(self.each) else None
 
     @property

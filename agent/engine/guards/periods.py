@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
+from agent.engine.guards import coverage
 from agent.engine.guards.columns import (
     MOMENTS,
     Columns,
@@ -16,17 +17,14 @@ from agent.engine.guards.columns import (
     values_of,
 )
 from agent.engine.pushdown import Bound
-from agent.engine.records import Concern, Fetch
+from agent.engine.records import Fetch
 from agent.engine.sql import types
 from agent.engine.sql.choices import MIRRORED
 from agent.engine.sql.expressions import Expr, Field, all_of, conjuncts, literal
-from agent.engine.sql.guard import FOUND, Guard
-from agent.engine.sql.stages import Join, Series, Stage, Where, beneath
+from agent.engine.sql.guard import Guard
+from agent.engine.sql.stages import Compute, Group, Join, Series, Stage, Where, beneath
 from agent.errors import Refused
 
-_MONTH = 31
-_WEEK = 7
-_LONG_WEEKEND = 3
 _EVER = (date(1970, 1, 1), date(2099, 12, 31))
 _COMPARING = ("=", "in", *MIRRORED)
 
@@ -49,6 +47,8 @@ class Periods:
         if isinstance(stage, Join):
             yield from self._spine(stage)
             yield from self._spans(stage)
+        if isinstance(stage, Group):
+            yield from self._last_group(stage)
 
     def _edges(self, test: Expr) -> dict[Field, list[Bound]]:
         edges: dict[Field, list[Bound]] = {}
@@ -95,9 +95,9 @@ class Periods:
         first, last = self._ends(bounds)
         # One edge in a CASE may well be that of an empty band.
         if filters or (first and last):
-            yield from (_outside(columns, bound) for bound in bounds)
+            yield from (coverage.outside(columns, bound) for bound in bounds)
         if first and last and first < last:
-            yield _partly(columns, first, last, self.today)
+            yield coverage.partly(columns, first, last, self.today)
 
     def _day(self, bound: Bound) -> date:
         """The first or last day that passes."""
@@ -113,6 +113,22 @@ class Periods:
         except OverflowError:
             return _date(edge)
 
+    def _last_group(self, group: Group) -> Iterator[Guard]:
+        """In totals by month, quarter or year, the last may be of only part of one."""
+        computed = {f: v for s in beneath(group) if isinstance(s, Compute) for f, v in s.values.items()}
+        for key, field in group.keys.items():
+            label = computed.get(field)
+            if not label or len(label.fields()) != 1 or not (unit := _unit(label)):
+                continue
+            [day] = label.fields()
+            columns = scanned(beneath(group), day.ref(), self.fetches)
+            if columns and day.traits.type in MOMENTS:
+                held = label.sql.replace(day.name, "last")
+                rows = f"FROM {group.name} WHERE {key.name} = (SELECT {held} FROM ({columns.edges}))"
+                found = partial(coverage.cut_short, group.ids[0], rows, unit, self.today)
+                for guard in _widened(columns, found):
+                    yield from (replace(guard, about=total) for total in group.calls)
+
     def _spine(self, join: Join) -> Iterator[Guard]:
         for test in conjuncts(join.test):
             if test.op != "=" or test.args[0].type not in MOMENTS:
@@ -122,7 +138,9 @@ class Periods:
                 if columns and members and all(isinstance(member.stage, Series) for member in members):
                     spine = Columns(members, {})
                     overlaps = "x BETWEEN first AND last"
-                    yield from _widened(columns, partial(_uncovered, spine.rows, overlaps, spine.fields))
+                    yield from _widened(
+                        columns, partial(coverage.uncovered, spine.rows, overlaps, spine.fields)
+                    )
 
     def _spans(self, join: Join) -> Iterator[Guard]:
         """For a spine whose rows each give a period's two edges."""
@@ -139,7 +157,7 @@ class Periods:
                 columns = scanned(join.inputs(), field.ref(), self.fetches)
                 if columns and len(tests) == 2 and field.traits.type in MOMENTS:
                     overlaps = " AND ".join(tests.values())
-                    yield from _widened(columns, partial(_uncovered, spine.name, overlaps, []))
+                    yield from _widened(columns, partial(coverage.uncovered, spine.name, overlaps, []))
 
 
 def _widened(columns: Columns, guards_for: Callable[[Columns], Iterator[Guard]]) -> Iterator[Guard]:
@@ -151,15 +169,16 @@ def _widened(columns: Columns, guards_for: Callable[[Columns], Iterator[Guard]])
         yield replace(guard, reads=wide.reads, screens=[*guard.screens, guard.query, wide.query])
 
 
-def _uncovered(periods: str, overlaps: str, reads: Sequence[Field], columns: Columns) -> Iterator[Guard]:
-    yield Guard(
-        f"SELECT CAST(first AS DATE), CAST(last AS DATE), count(*) FROM {periods}, "
-        f"(SELECT min(x) AS first, max(x) AS last FROM {columns.rows}) WHERE NOT ({overlaps}) GROUP BY ALL",
-        [*reads, *columns.fields],
-        f"{columns.name} runs from {FOUND} to {FOUND} in {columns.place}, so {FOUND} "
-        "period(s) of the series have no data, which is not the same as zero.",
-        Concern.PERIOD,
-    )
+def _unit(label: Expr) -> str | None:
+    """The kind of period that a value names, if it names one."""
+    while label.op in ("widen", "cast"):
+        label = label.args[0]
+    if label.op == "date_trunc":
+        unit = str(label.args[0].value).lower()
+        return unit if unit in ("month", "quarter", "year") else None
+    if label.op == "strftime":
+        return {"%Y-%m": "month", "%Y": "year"}.get(str(label.args[1].value))
+    return {"year": "year", "last_day": "month"}.get(label.op)
 
 
 def _conditions(value: Expr) -> Iterator[Expr]:
@@ -171,44 +190,6 @@ def _conditions(value: Expr) -> Iterator[Expr]:
     elif value.op != "not":
         for arg in value.args:
             yield from _conditions(arg)
-
-
-def _outside(columns: Columns, bound: Bound) -> Guard:
-    edge = bound.values[0]
-    nearest = "max(x)" if bound.op[0] == ">" else "min(x)"
-    query = (
-        f"SELECT CAST(min(x) AS DATE), CAST(max(x) AS DATE) FROM {columns.rows} "
-        f"HAVING ({nearest} {bound.op} {literal(edge).sql}) IS NOT TRUE"
-    )
-    message = f"There is no data for {columns.name} {bound.op} {edge.isoformat()} in {columns.place}"
-    extent = "" if columns.narrowed else f", where {columns.name} runs from {FOUND} to {FOUND}"
-    return Guard(query, columns.fields, f"{message}{extent}.", Concern.PERIOD)
-
-
-def _partly(columns: Columns, first: date, last: date, today: date) -> Guard:
-    """A few days with no record are no gap: only a stretch in which the table would usually have had one."""
-    start, end = literal(first).sql, literal(last).sql
-    edges = f"SELECT CAST(min(x) AS DATE) AS earliest, CAST(max(x) AS DATE) AS latest FROM {columns.rows}"
-    overlaps = f"earliest <= {end} AND latest >= {start}"
-    days = f"SELECT DISTINCT CAST(x AS DATE) AS day FROM {columns.rows} WHERE x IS NOT NULL"
-    gaps = f"SELECT day, day - lag(day) OVER (ORDER BY day) AS gap FROM ({days})"
-    # The median keeps one stray date from excusing any gap. Rows that a vendor chose may be few by chance.
-    monthly = f"bool_and(day(day) = 1) OR bool_and(day = last_day(day)) OR {columns.narrowed}"
-    usual = (
-        f"greatest(least(coalesce(max(gap), 1), greatest({_WEEK}, 4 * quantile_disc(gap, 0.5))), "
-        f"CASE WHEN {monthly} THEN {_MONTH} END)"
-    )
-    unfinished = f"{first <= today < last} AND latest <= {literal(today).sql}"
-    return Guard(
-        f"SELECT earliest, latest FROM ({edges}), (SELECT {usual} AS usual FROM ({gaps})) WHERE {overlaps} "
-        f"AND (earliest - {start} >= greatest(usual, {_LONG_WEEKEND + 1}) "
-        f"OR {end} - latest >= usual OR ({unfinished}))",
-        columns.fields,
-        f"The period from {first} to {last} is covered only in part: "
-        f"{columns.name} runs from {FOUND} to {FOUND} in {columns.place}.",
-        Concern.PERIOD,
-        screens=[f"SELECT 1 FROM ({edges}) WHERE {overlaps} AND (earliest > {start} OR latest < {end})"],
-    )
 
 
 def _date(moment: date) -> date:

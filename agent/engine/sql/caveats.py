@@ -15,15 +15,26 @@ NOT_REAL = ("deleted", "draft", "failed", "void", "voided")
 
 def of_cell(table: Table, column: str, filters: Sequence[Filter] = ()) -> str:
     """SQL for the caveat of a number in a source's table, in rows that pass the filters."""
+    return f"CASE WHEN {identifier(column)} IS NULL THEN {quote(BLANK)} {_not_real(table, filters)} END"
+
+
+def of_record(table: Table, filters: Sequence[Filter] = ()) -> str | None:
+    """The same for a whole record, if it can have one."""
+    whens = _not_real(table, filters)
+    return f"CASE {whens} END" if whens else None
+
+
+def _not_real(table: Table, filters: Sequence[Filter]) -> str:
     real = [f.column for f in filters if f.op == "in" and not any(t.lower() in NOT_REAL for t in f.texts)]
-    whens = [f"WHEN {identifier(column)} IS NULL THEN {quote(BLANK)}"]
-    for other in table.columns:
-        name = identifier(other.name)
-        if other.type is Type.TEXT and other.name in ("status", "state") and other.name not in real:
+    whens = []
+    for column in table.columns:
+        name = identifier(column.name)
+        is_status = column.name in ("status", "state") or column.name.endswith("_status")
+        if column.type is Type.TEXT and is_status and column.name not in real:
             whens.append(f"WHEN lower({name}) IN ({', '.join(map(quote, NOT_REAL))}) THEN lower({name})")
-        elif other.type is Type.BOOLEAN and other.name in ("deleted", "is_deleted", "isdeleted"):
+        elif column.type is Type.BOOLEAN and column.name in ("deleted", "is_deleted", "isdeleted"):
             whens.append(f"WHEN {name} THEN 'deleted'")
-    return f"CASE {' '.join(whens)} END"
+    return " ".join(whens)
 
 
 def of_any(values: Sequence[Expr]) -> Expr | None:

@@ -23,6 +23,8 @@ def scan_table(origin: Origin) -> Relation:
     scan = Scan(origin)
     scan.labels = (scan.add("record", identifier(RECORD), _TEXT),)
     scan.warnings[None] = origin.table.warnings
+    if state := caveats.of_record(origin.table):
+        scan.state = scan.add("state", state, _TEXT)
     codes: dict[str, Expr] = {}
     for column in origin.table.columns:
         currency = literal(column.currency) if column.currency else None
@@ -44,6 +46,8 @@ def simplify(scan: Scan, filters: Sequence[Filter]) -> None:
     """Spare each row the work that the filters settle. No row that fails them reaches the result."""
     assert isinstance(scan.origin, Origin)
     table = scan.origin.table
+    if not caveats.of_record(table, filters):
+        scan.state = None
     only = {one.column: one.texts[0] for one in filters if one.op == "in" and len(one.texts) == 1}
     for field, column in zip(scan.columns, table.columns, strict=True):
         caveat, code = field.traits.caveat, field.traits.currency

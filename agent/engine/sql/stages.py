@@ -82,6 +82,8 @@ class Scan(Stage):
         self.columns: dict[Field, str] = {}
         """The origin's own columns, by name."""
         self.computed: dict[Field, str] = {self.ids[0]: identifier(ROW)}
+        self.state: Field | None = None
+        """For a table with a status, the caveat of a record that is not real."""
         self.warnings: dict[Field | None, tuple[str, ...]] = {}
 
     def add(self, label: str, sql: str, traits: Traits) -> Field:
