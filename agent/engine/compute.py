@@ -15,9 +15,9 @@ from agent.engine.pushdown import Evaluate, Finder, find_filters
 from agent.engine.records import Recipe, Result
 from agent.engine.results import stored_fields
 from agent.engine.session import Session
-from agent.engine.sql.expressions import Expr
+from agent.engine.settled import settle
+from agent.engine.sql.expressions import Expr, Field
 from agent.engine.sql.guard import Guard
-from agent.engine.sql.scans import simplify
 from agent.engine.sql.stages import Origin, Scan, Stage, Where, beneath
 from agent.errors import Refused
 
@@ -31,10 +31,11 @@ def compute(session: Session, plan: Plan, recipe: Recipe, *, vouched: bool) -> F
     """
     scans = [scan for scan in plan.scans if isinstance(scan.origin, Origin)]
     constant = cache(lambda value, stage: None if stage else look_ahead(session, plan, value, None))
-    for scan, filters in find_filters(plan, constant, ZoneInfo(recipe.time_zone), scans).items():
-        simplify(scan, filters)
+    filters = find_filters(plan, constant, ZoneInfo(recipe.time_zone), scans)
+    files = {scan: [session.paths[f.evidence] for f in recipe.fetches[scan.origin.name]] for scan in scans}
+    empty = settle(plan, {scan: (filters[scan], files[scan]) for scan in scans})
     joins = Joins(plan, plan.needs(stored_fields(plan)), recipe.fetches, vouched)
-    guards = _guards(plan, recipe, joins, constant)
+    guards = _guards(plan, recipe, joins, constant, empty)
     reads = [field for found in guards.values() for guard in found for field in guard.reads]
     tallies = {stage: [sql for guard in found for sql in guard.tallies] for stage, found in guards.items()}
     first_row = cache(lambda query: session.rows(f"SELECT * FROM ({query}) LIMIT 1"))
@@ -57,7 +58,9 @@ def compute(session: Session, plan: Plan, recipe: Recipe, *, vouched: bool) -> F
     return findings
 
 
-def _guards(plan: Plan, recipe: Recipe, joins: Joins, constant: Evaluate) -> Mapping[Stage, Sequence[Guard]]:
+def _guards(
+    plan: Plan, recipe: Recipe, joins: Joins, constant: Evaluate, empty: set[Field]
+) -> Mapping[Stage, Sequence[Guard]]:
     zone = ZoneInfo(recipe.time_zone)
     own = [node for stage in plan.own_stages for value in stage.expressions() for node in value.walk()]
     named = {node.value.lower() for node in own if isinstance(node.value, str)}
@@ -68,7 +71,7 @@ def _guards(plan: Plan, recipe: Recipe, joins: Joins, constant: Evaluate) -> Map
     for stage in plan.stages:
         offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *dates.guards(stage)]
         typed = stage in plan.own_stages and not joins.vouched
-        offered += [*totals.guards(stage, named, typed=typed), *joins.guards(stage)]
+        offered += [*totals.guards(stage, named, empty, typed=typed), *joins.guards(stage)]
         if typed:
             offered += [*absence.guards(stage, finder.bounds_of, recipe.fetches), *periods.guards(stage)]
         guards[stage] = [guard for guard in offered if guard.about is None or guard.about in joins.used]

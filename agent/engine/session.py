@@ -33,7 +33,7 @@ FILE_SPAN = 2**40
 
 class Session:
     def __init__(self, files: Files, hashes: Iterable[str], time_zone: str) -> None:
-        self._paths = {sha256: files.path(sha256) for sha256 in hashes}
+        self.paths = {sha256: files.path(sha256) for sha256 in hashes}
         self._kept: dict[str, str] = {}
         self._counts: dict[str, int] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="tieout-")
@@ -54,7 +54,7 @@ class Session:
             f"SET TimeZone = {quote(time_zone)}; SET enable_progress_bar = false;"
             "SET parquet_metadata_cache = true; SET asof_loop_join_threshold = 0;"
             f"SET allowed_directories = [{quote(str(self.scratch))}];"
-            f"SET allowed_paths = [{', '.join(quote(str(path)) for path in self._paths.values())}];"
+            f"SET allowed_paths = [{', '.join(quote(str(path)) for path in self.paths.values())}];"
             "SET python_enable_replacements = false;"
             "SET enable_external_access = false; SET lock_configuration = true"
         )
@@ -142,7 +142,7 @@ class Session:
         return " UNION ALL ".join([reads[0], *unseen])
 
     def file(self, sha256: str, first_row: int) -> str:
-        path = quote(str(self._paths[sha256]))
+        path = quote(str(self.paths[sha256]))
         file = f"read_parquet({path}, file_row_number = true, hive_partitioning = false)"
         return f"SELECT * EXCLUDE (file_row_number), file_row_number + {first_row} AS {ROW} FROM {file}"
 

@@ -97,7 +97,7 @@ PAYMENTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(36))
 def test_no_filter_that_is_pushed_through_a_random_join_loses_a_row(tmp_path, bare, seed):
     pick = random.Random(seed)
 

@@ -277,3 +277,20 @@ def test_a_whole_number_that_overflows_says_how_to_widen_it(tmp_path):
 
     with pytest.raises(Refused, match="more than 18 digits"):
         engine.query("r", "SELECT n + n FROM s.big")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "SELECT amount FROM s.home UNION ALL SELECT amount FROM s.abroad",
+        "SELECT amount FROM s.invoices WHERE currency = 'EUR' UNION ALL SELECT amount FROM s.home",
+        "SELECT if(n = 0, h.amount, a.amount) AS amount FROM s.home h, s.abroad a, range(2) AS r(n)",
+    ],
+)
+def test_tables_that_each_hold_one_currency_are_still_not_added_to_each_other(tmp_path, rows):
+    home = table("home", "amount:money2 currency:text", "1 USD")
+    abroad = table("abroad", "amount:money2 currency:text", "1 EUR")
+    engine = make_engine(tmp_path, source(home, abroad, INVOICES, pushdown=False))
+
+    with pytest.raises(Refused, match="mixes currencies: EUR and USD"):
+        engine.query("r", f"SELECT sum(amount) FROM ({rows})")

@@ -17,10 +17,11 @@ _GAPS = {
 _TOTALS = ("sum", "lower_median", "min", "max")
 
 
-def guards(stage: Stage, named: Set[str], *, typed: bool) -> Iterator[Guard]:
+def guards(stage: Stage, named: Set[str], empty: Set[Field], *, typed: bool) -> Iterator[Guard]:
     """`named` is the text that the SQL holds. One that names void records has decided about them.
 
-    `typed` says that the stage is a model's or a person's. A view or a blueprint counts what it means to.
+    `empty` are the fields that are always NULL. `typed` says that the stage is a model's or a person's:
+    a view or a blueprint counts what it means to.
     """
     if not isinstance(stage, Group | Window):
         return
@@ -28,7 +29,7 @@ def guards(stage: Stage, named: Set[str], *, typed: bool) -> Iterator[Guard]:
     for field, call in stage.calls.items():
         value = call.value if call.function in _TOTALS else None
         caveats: list[tuple[Expr, str]] = []
-        if value and (caveat := value.traits.caveat):
+        if value and (caveat := value.traits.caveat) and caveat.field not in empty:
             # A gap matters only if it emptied the value, and a void record only if it has one.
             matters = f"CASE WHEN {caveat.sql} IN ({_listed(_GAPS)}) THEN {value.name} IS NULL "
             caveats.append((caveat, f"{matters} ELSE {value.name} <> 0 END"))
@@ -42,6 +43,7 @@ def guards(stage: Stage, named: Set[str], *, typed: bool) -> Iterator[Guard]:
             counted = f"{call.value.name} IS NOT NULL" if call.value else "true"
             matters = f"{value.name} <> 0" if value else counted
             caveats += [(s.state.ref(), matters) for s in states if s.state and s.ids[0] not in own]
+        caveats = [pair for pair in caveats if pair[0].field not in empty]
         unnamed = [state for state in NOT_REAL if state not in named]
         if unnamed and not any("status" in key.label.lower() for key in stage.groups(call)):
             said = "string_agg(DISTINCT caveat, ' or ' ORDER BY caveat)"

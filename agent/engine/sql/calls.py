@@ -93,10 +93,12 @@ class Call:
         # Given one key, DuckDB finds each partition's first rows without sorting the rest.
         return self.over.sql(ids if by_position else (), as_one_key=self.function == "row_number")
 
-    def quick_currency(self) -> str:
+    def quick_currency(self, *, single: bool) -> str:
         """A group's currency if all its rows have the same, whichever of them the amount is taken from."""
         assert self.value
         code = self.value.name
+        if single:
+            return f"any_value({code})"
         # Half the work of comparing the least code with the greatest.
         hashed = f"CASE WHEN {code} IS NOT NULL THEN hash({code}) END"
         return f"CASE WHEN bit_and({hashed}) <> bit_or({hashed}) THEN '{MIXED}' ELSE any_value({code}) END"

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from agent.engine.records import Result
 from agent.engine.sql import caveats, types
-from agent.engine.sql.expressions import Expr, Traits, identifier, literal, quote
+from agent.engine.sql.expressions import Expr, Traits, identifier, literal
 from agent.engine.sql.rows import Relation
 from agent.engine.sql.stages import Origin, Scan
-from connectors.core.filters import Filter
 from connectors.core.pages import RECORD
 from connectors.core.tables import Unit
 
@@ -29,7 +28,7 @@ def scan_table(origin: Origin) -> Relation:
     for column in origin.table.columns:
         currency = literal(column.currency) if column.currency else None
         if name := column.currency_column:
-            code = _code(identifier(name))
+            code = code_of(identifier(name))
             currency = codes[name] = codes.get(name) or scan.add(name, code, _TEXT).ref()
         type = types.of_column(column.type, column.scale)
         traits = Traits(type, column.unit, currency=currency, from_evidence=True)
@@ -42,22 +41,7 @@ def scan_table(origin: Origin) -> Relation:
     return _relation(scan)
 
 
-def simplify(scan: Scan, filters: Sequence[Filter]) -> None:
-    """Spare each row the work that the filters settle. No row that fails them reaches the result."""
-    assert isinstance(scan.origin, Origin)
-    table = scan.origin.table
-    if not caveats.of_record(table, filters):
-        scan.state = None
-    only = {one.column: one.texts[0] for one in filters if one.op == "in" and len(one.texts) == 1}
-    for field, column in zip(scan.columns, table.columns, strict=True):
-        caveat, code = field.traits.caveat, field.traits.currency
-        if caveat and caveat.field:
-            scan.fields[caveat.field] = caveats.of_cell(table, column.name, filters)
-        if code and code.field and column.currency_column in only:
-            scan.fields[code.field] = _code(quote(only[column.currency_column]))
-
-
-def _code(sql: str) -> str:
+def code_of(sql: str) -> str:
     # Unlike coalesce, concat is computed once for each distinct text.
     return f"concat(upper(trim({sql})))"
 

@@ -260,6 +260,8 @@ class Group(Stage):
         self.keys: dict[Field, Field] = {}
         """Each key, and the input's field that it is taken from."""
         self.calls: dict[Field, Call] = {}
+        self.single: set[Field] = set()
+        """Those of its `codes` for which all its rows are known to have one currency."""
 
     def inputs(self) -> Sequence[Stage]:
         return (self.input,)
@@ -286,7 +288,11 @@ class Group(Stage):
     def tallied(self, wanted: Set[Field], tallies: Sequence[str], *, quick: bool) -> str:
         """Its SELECT, with more aggregates. With `quick`, its `codes` hold only if none is a bare MIXED."""
         columns = {field.name: sql for field, sql in self.fields.items() if field in wanted}
-        columns |= {field.name: self.calls[field].quick_currency() for field in self.codes(wanted) if quick}
+        columns |= {
+            field.name: self.calls[field].quick_currency(single=field in self.single)
+            for field in self.codes(wanted)
+            if quick
+        }
         columns |= {tally_name(sql): sql for sql in tallies}
         listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
         return f"SELECT {listed} {self.clauses()}"

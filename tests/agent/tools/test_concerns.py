@@ -115,6 +115,9 @@ def test_only_the_models_own_words_on_that_kind_of_warning_will_do(engine, text)
 
 
 def test_a_warning_on_a_column_that_is_not_shown_needs_no_reason(engine):
-    engine.query("total", "SELECT sum(amount) AS amount, count(*) AS n FROM books.sales")
+    engine.query(
+        "total",
+        "SELECT sum(amount) AS amount, count(*) FILTER (WHERE status = 'paid') AS n FROM books.sales",
+    )
 
     assert play(engine, [call("answer", text="There were {{total.n}} invoices.")]).answer.figures

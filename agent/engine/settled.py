@@ -1,0 +1,96 @@
+"""Finds the currencies and caveats that are the same in every row, so that no row need be asked.
+
+A query's filters tell some, and the statistics of its evidence files tell others.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from agent.engine.plan import Plan
+from agent.engine.sql import caveats, types
+from agent.engine.sql.choices import parts
+from agent.engine.sql.expressions import Expr, Field, quote
+from agent.engine.sql.scans import code_of
+from agent.engine.sql.stages import Compute, Group, Origin, Scan, Union
+from connectors.core.filters import Filter
+
+Texts = frozenset[str]
+"""All that a field can hold, bar NULL."""
+
+
+def settle(plan: Plan, scans: Mapping[Scan, tuple[Sequence[Filter], Sequence[Path]]]) -> set[Field]:
+    """Simplify the plan's stages, and return the fields that are always NULL.
+
+    Each scan comes with its files, and with filters that all of its rows which reach the result must pass.
+    """
+    known: dict[Field, Texts | None] = {}
+    for stage in plan.stages:
+        if isinstance(stage, Scan) and stage in scans:
+            known |= _of_scan(stage, *scans[stage])
+        elif isinstance(stage, Compute):
+            known |= {field: _texts(value, known) for field, value in stage.values.items()}
+        elif isinstance(stage, Union):
+            for field in stage.fields:
+                known[field] = _joined(
+                    _texts(b.values[field], known) for b in stage.branches if field in b.values
+                )
+        elif isinstance(stage, Group):
+            for field, call in stage.calls.items():
+                if call.function == "currency" and call.value and len(known.get(call.value) or ()) == 1:
+                    stage.single.add(field)
+                    known[field] = known[call.value]
+    return {field for field, texts in known.items() if texts == frozenset()}
+
+
+def _of_scan(scan: Scan, filters: Sequence[Filter], files: Sequence[Path]) -> Iterator[tuple[Field, Texts]]:
+    assert isinstance(scan.origin, Origin)
+    table = scan.origin.table
+    full, only = _statistics(files)
+    only |= {one.column: one.texts[0] for one in filters if one.op == "in" and len(one.texts) == 1}
+    real = not caveats.of_record(table, filters)
+    if scan.state and real:
+        yield scan.state, frozenset()
+    for field, column in zip(scan.columns, table.columns, strict=True):
+        caveat, code = field.traits.caveat, field.traits.currency
+        if caveat and caveat.field:
+            scan.fields[caveat.field] = caveats.of_cell(table, column.name, filters)
+            if real and column.name in full:
+                yield caveat.field, frozenset()
+        if code and code.field and column.currency_column in only:
+            scan.fields[code.field] = code_of(quote(only[column.currency_column]))
+            yield code.field, frozenset([only[column.currency_column]])
+
+
+def _statistics(files: Sequence[Path]) -> tuple[set[str], dict[str, str]]:
+    """The columns that have no NULL, and those of them that hold one text."""
+    edges: dict[str, set[object]] = {}
+    gapped = set()
+    for footer in map(pq.read_metadata, files):
+        for group in map(footer.row_group, range(footer.num_row_groups)):
+            for chunk in map(group.column, range(group.num_columns)):
+                name, found = chunk.path_in_schema, chunk.statistics
+                if not (found and found.has_null_count and found.null_count == 0):
+                    gapped.add(name)
+                text = found and chunk.physical_type == "BYTE_ARRAY" and found.has_min_max
+                edges.setdefault(name, set()).update((found.min, found.max) if text else (None,))
+    full = edges.keys() - gapped
+    return full, {
+        name: text for name in full for text in edges[name] if isinstance(text, str) and len(edges[name]) == 1
+    }
+
+
+def _texts(value: Expr, known: Mapping[Field, Texts | None]) -> Texts | None:
+    if value.field:
+        return known.get(value.field)
+    if value.type == types.NULL:
+        return frozenset()
+    if value.type == types.TEXT and value.op in ("widen", "case", "caveat"):
+        return _joined(_texts(part, known) for part, _, gives in parts(value) if gives)
+    return None
+
+
+def _joined(each: Iterable[Texts | None]) -> Texts | None:
+    found = list(each)
+    return None if None in found else frozenset().union(*filter(None, found))
