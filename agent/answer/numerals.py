@@ -63,6 +63,11 @@ _LOOK_ALIKES = str.maketrans(
 SCALE_WORD = "|".join(_SCALES)
 _WORD = "|".join(sorted([*_WORDS, *_SCALES], key=len, reverse=True))
 _PART = "|".join(_PARTS)
+# In "Q1 USD invoices" the code belongs to what follows it.
+_OF_A_PERIOD = (
+    rf"(?:(?<=[QH]\d)|(?<=FY\d\d)|(?<=FY\d{{4}}))\ {CURRENCY_CODE}"
+    rf"|(?<=\b20\d\d)\ {CURRENCY_CODE}\ (?:billings|invoices|revenue|sales|receipts|payments|costs|[MA]RR)\b"
+)
 _NUMERAL = re.compile(
     rf"""
       (?<!the\ )\b(?P<parts>(?:a|one|two|three|four|five|seven|nine)[ -](?:{_PART})s?)
@@ -81,7 +86,8 @@ _NUMERAL = re.compile(
       (?: (?P<letter>mm|mn|bn|tn|[kmb])\b | [ -](?P<scale>{SCALE_WORD}|mn|bn)\b )?
       (?: [ -]?(?P<percent>{PERCENT})
         | (?P<times>x\b|\ ?×|-?fold\b|\ times\b)
-        | (?P<money>{CURRENCY_SIGN}|\ ?(?:{CURRENCY_CODE}|{CURRENCY_WORD})\b|\ {CURRENCY_SIGN}(?!\d)) )?
+        | (?!{_OF_A_PERIOD})
+          (?P<money>{CURRENCY_SIGN}|\ ?(?:{CURRENCY_CODE}|{CURRENCY_WORD})\b|\ {CURRENCY_SIGN}(?!\d)) )?
     """,
     re.IGNORECASE | re.VERBOSE,
 )

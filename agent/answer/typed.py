@@ -162,7 +162,7 @@ class TypedNumbers:
         if setting.follows(r"(?:\btimes|\bscaled to|\b(?:multipl|divid)\w+(?: \w+)? by|[×÷*]| [x/]) ?"):
             return True
         return numeral.kind == "multiple" and setting.precedes(
-            r" (?:(?-i:[A-Z]{3})|month|\w+['’]s (?-i:MRR))"
+            r" (?:(?-i:[A-Z]{3})|month|the (?:closing )?(?-i:MRR)|\w+['’]s (?-i:MRR))"
         )
 
     def _in_band(self, numeral: Numeral, setting: Setting) -> bool:

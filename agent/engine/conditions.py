@@ -127,7 +127,7 @@ class _Walk:
             case Group() | Window() if isinstance(stage, Group) or field in stage.calls:
                 yield from self._aggregate(visit, stage, field)
             case _:
-                if isinstance(stage, Sort) and stage.cuts:
+                if isinstance(stage, Sort) and stage.cuts and not _names_a_row(stage):
                     self._note(visit, "", [_cut(stage)])
                     yield from (replace(visit, deciding=True).to(stage.input, k.field) for k in stage.keys)
                 yield from (visit.to(one, field if field in one.fields else None) for one in stage.inputs())
@@ -325,6 +325,12 @@ def _quoting(visit: _Visit, text: str) -> str:
 
 def _pairs_keys(test: Expr) -> bool:
     return test.op == "=" and not any(arg.constant for arg in test.args)
+
+
+def _names_a_row(sort: Sort) -> bool:
+    """`LIMIT 1 OFFSET 4` on an earlier result is how an answer cites its fifth row, and no filter."""
+    stored = isinstance(sort.input, Scan) and isinstance(sort.input.origin, Result)
+    return stored and sort.limit == 1 and not sort.keys
 
 
 def _cut(sort: Sort) -> str:
