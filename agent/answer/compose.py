@@ -16,7 +16,6 @@ from agent.answer.markup import DraftLine, DraftProse, DraftTable, Slot, literal
 from agent.answer.references import Call, ChartCall, Reference, TableCall
 from agent.answer.typed import TypedNumbers
 from agent.engine.engine import Engine
-from agent.engine.records import BY_MODEL, BY_PERSON
 from agent.errors import Refused
 
 __all__ = ["compose", "literal"]
@@ -108,7 +107,7 @@ def _bearing(checks: Sequence[Check], citations: Citations) -> list[Check]:
 
     def bears(check: Check) -> bool:
         result = engine.results.get(check.result_id)
-        if result.made_by not in (BY_MODEL, BY_PERSON):
+        if result.by_blueprint:
             return any(one.made_by == result.made_by for one in beneath)
         return not {one.id for one in beneath}.isdisjoint(one.id for one in engine.with_inputs([result]))
 

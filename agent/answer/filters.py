@@ -11,7 +11,7 @@ from agent.answer.citations import Citations
 from agent.engine.conditions import behind_column
 from agent.engine.places import Places
 from agent.engine.plan import plan_of
-from agent.engine.records import BY_MODEL, BY_PERSON, Result
+from agent.engine.records import Result
 from agent.engine.working import Condition
 
 _MOST_CLAUSES = 8
@@ -60,7 +60,7 @@ def _conditions(citations: Citations) -> dict[Condition, dict[str, None]]:
     found: dict[Condition, dict[str, None]] = {}
     for result, column, rows in _cited(citations):
         beneath = engine.with_inputs([result])
-        if any(one.made_by in (BY_MODEL, BY_PERSON) for one in beneath):
+        if not all(one.by_blueprint for one in beneath):
             added = {one.name for one in beneath if _is_added(one)}
             for one in behind_column(places, result, column, _texts(citations, result, rows)).conditions:
                 if one.maker.kind in ("model", "person") and not one.pairs_keys and one.result not in added:

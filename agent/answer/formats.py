@@ -7,7 +7,7 @@ from fractions import Fraction
 from babel.numbers import get_currency_symbol
 from iso4217 import Currency
 
-from agent.engine.records import QUOTIENT_PLACES, Cell
+from agent.engine.records import QUOTIENT_PLACES, Cell, last_places
 from connectors.core.tables import Unit
 
 MINUS = "−"
@@ -54,7 +54,7 @@ def compact(cell: Cell, unit: Unit, *, places: int | None = None, accounting: bo
         for power, letter in _SCALES:
             scaled = size / 10**power
             # What would round up to 1,000K is 1M.
-            if size >= 1000 and _round(scaled, 3) >= 1000:
+            if size >= 1000 and last_places(scaled, 3) >= 1000:
                 kept = max(0, 3 - len(str(int(scaled)))) if places is None else places
                 digits = _digits(scaled, kept)
                 if places is None and kept:
@@ -69,7 +69,7 @@ def shown_places(cell: Cell, unit: Unit, places: int | None = None) -> int:
     if places is None:
         places = usual_places(cell, unit)
     size = abs(_settled(number) or Fraction(number))
-    if size and not _round(size, places):
+    if size and not last_places(size, places):
         while size * 10**places < 1:
             places += 1
     return places
@@ -111,7 +111,7 @@ def shifted(number: Decimal, power: int) -> Decimal:
 
 def rounded(number: Decimal | Fraction, places: int) -> Decimal:
     """Half away from zero."""
-    units = _round(abs(Fraction(number)), places)
+    units = last_places(abs(Fraction(number)), places)
     return shifted(Decimal(-units if number < 0 else units), -places)
 
 
@@ -123,12 +123,8 @@ def _dress(digits: str, negative: bool, currency: str | None, unit: Unit, accoun
 
 
 def _digits(number: Fraction, places: int, sign: str = "", separator: str = ",") -> str:
-    whole, part = divmod(_round(abs(number), places), 10**places)
+    whole, part = divmod(last_places(abs(number), places), 10**places)
     return f"{sign}{whole:{separator}}" + (f".{part:0{places}}" if places else "")
-
-
-def _round(size: Fraction, places: int) -> int:
-    return int(size * 10**places + Fraction(1, 2))
 
 
 def _settled(number: Decimal) -> Fraction:

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from agent.answer import numerals
 from agent.answer.citations import Citations
-from agent.engine.records import BY_MODEL, BY_PERSON, Result, ResultColumn
+from agent.engine.records import Result, ResultColumn
 from agent.engine.sql.dialect import classified
 from connectors.core.tables import Column, Type
 
@@ -156,7 +156,7 @@ class Grounds:
                 yield numerals.plain(self.citations.label(record.values[name]))
 
     def _makes_text(self, result: Result) -> bool:
-        if result.made_by not in (BY_MODEL, BY_PERSON):
+        if result.by_blueprint:
             return False
         for node in self._tree(result).walk():
             if isinstance(node, exp.Literal):

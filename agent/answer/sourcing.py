@@ -10,7 +10,7 @@ from agent.answer.formulas import Formulas
 from agent.answer.makeup import NULL, Asked, Constant, Makeup, Spine
 from agent.answer.padding import Padding
 from agent.engine.plan import plan_of
-from agent.engine.records import BY_MODEL, BY_PERSON, Result
+from agent.engine.records import Result
 from agent.engine.sql import types
 from agent.engine.sql.calls import RANKS, Call
 from agent.engine.sql.expressions import Field
@@ -56,7 +56,7 @@ class Sourcing:
         return self._known[result.id]
 
     def _walk(self, result: Result) -> Sourced:
-        if result.made_by not in (BY_MODEL, BY_PERSON):
+        if result.by_blueprint:
             columns = {
                 column.name: makeup.recorded(
                     f"{result.id}.{column.name}",

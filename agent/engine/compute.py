@@ -66,7 +66,7 @@ def _guards(
     named = {node.value.lower() for node in own if isinstance(node.value, str)}
     filtered = {stage.input: stage.test for stage in plan.stages if isinstance(stage, Where)}
     finder = Finder(constant, zone)
-    periods = Periods(finder.bounds_of, recipe.fetches, zone, recipe.now.astimezone(zone).date())
+    periods = Periods(finder.bounds_of, recipe.fetches, zone, recipe.today)
     guards = {}
     for stage in plan.stages:
         offered = [*stage.guards, *currency.guards(stage, filtered.get(stage)), *dates.guards(stage)]

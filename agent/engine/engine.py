@@ -18,7 +18,7 @@ from agent.engine.guards.keys import is_filtered, is_short_list
 from agent.engine.lineage import Lineage
 from agent.engine.plan import Plan, compile, plan_of
 from agent.engine.pushdown import find_filters, loosest
-from agent.engine.records import BY_MODEL, BY_PERSON, Fetch, Parameter, Recipe, Result, Row
+from agent.engine.records import BY_MODEL, Fetch, Parameter, Recipe, Result, Row, is_blueprint
 from agent.engine.session import Session
 from agent.engine.sql import types
 from agent.engine.sql.expressions import identifier
@@ -151,7 +151,7 @@ class Engine:
         if not 1 <= row <= result.row_count:
             raise Refused(f"{result.name} has no row {row}.")
         with ExitStack() as cleanup:
-            lineage = Lineage(cleanup.enter_context(self._reopen([result])), self.results)
+            lineage = Lineage(cleanup.enter_context(self.reopen([result])), self.results)
             trace = Trace(lineage, lineage.cells(result, column, row))
             cleanup.pop_all()
         return trace
@@ -162,11 +162,17 @@ class Engine:
         """For each result, the source records that went into any cell of those columns, each once."""
         if not asked:
             return
-        with self._reopen([result for result, _ in asked]) as session:
+        with self.reopen([result for result, _ in asked]) as session:
             lineage = Lineage(session, self.results)
             for result, columns in asked:
                 found = lineage.follow([lineage.cells(result, column) for column in columns])
                 yield from ((result, record) for record in found.records())
+
+    def reopen(self, traced: Sequence[Result]) -> Session:
+        """A session that can read all that lies beneath those results."""
+        evidence = [fetch.evidence for result in traced for fetch in self.fetches_beneath(result)]
+        data = [result.data for result in self.with_inputs(traced)]
+        return Session(self.files, [*evidence, *data], traced[0].recipe.time_zone)
 
     def _filters(self, plan: Plan) -> dict[Origin, tuple[Filter, ...]]:
         """For each table, what every use of it lets through, so that it is read once."""
@@ -191,7 +197,7 @@ class Engine:
     def _compute(self, plan: Plan, recipe: Recipe, name: str, purpose: str, made_by: str) -> Result:
         earlier = [self.results.get(id) for id in recipe.results.values()]
         evidence = [fetch.evidence for found in recipe.fetches.values() for fetch in found]
-        vouched = made_by not in (BY_MODEL, BY_PERSON)
+        vouched = is_blueprint(made_by)
         with Session(
             self.files, [*(result.data for result in earlier), *evidence], recipe.time_zone
         ) as session:
@@ -217,11 +223,6 @@ class Engine:
             short_list=is_short_list(plan.own_stages),
             filtered=is_filtered(plan.own_stages),
         )
-
-    def _reopen(self, traced: Sequence[Result]) -> Session:
-        evidence = [fetch.evidence for result in traced for fetch in self.fetches_beneath(result)]
-        data = [result.data for result in self.with_inputs(traced)]
-        return Session(self.files, [*evidence, *data], traced[0].recipe.time_zone)
 
 
 def _ordered(stage: Stage) -> bool:

@@ -10,7 +10,7 @@ from fractions import Fraction
 import pyarrow as pa
 
 from agent.engine import ratios
-from agent.engine.records import QUOTIENT_PLACES
+from agent.engine.records import QUOTIENT_PLACES, last_places
 
 # A power that would be longer than this is taken to 60 digits, which is far more than are kept.
 _MOST_BITS = 100_000
@@ -111,7 +111,7 @@ def _restored(value: Fraction, steps: Sequence[str], numbers: list[Fraction]) ->
 
 def _rounded(value: Fraction) -> str:
     """Half away from zero. Words in place of digits fail the cast that follows, and so the query."""
-    units = math.floor(abs(value) * 10**QUOTIENT_PLACES + Fraction(1, 2))
+    units = last_places(abs(value), QUOTIENT_PLACES)
     if units >= ratios.LIMIT:
         return "too large"
     whole, part = divmod(units, 10**QUOTIENT_PLACES)

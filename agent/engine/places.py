@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from agent.engine.plan import Plan
-from agent.engine.records import BY_MODEL, BY_PERSON, Result
+from agent.engine.records import BY_MODEL, Result
 from agent.engine.sql.expressions import Expr, Field
 from agent.engine.sql.stages import Borrowed, Compute, Group, Join, Scan, Stage, Union, beneath
 from agent.engine.working import Maker
@@ -54,7 +54,7 @@ class Places:
         if view := self._views.get(place.stage):
             title = self._title(result, view)
             return Maker("mapping" if result.recipe.views[title].mapped else "view", title)
-        if result.made_by in (BY_MODEL, BY_PERSON):
+        if not result.by_blueprint:
             return Maker("model" if result.made_by == BY_MODEL else "person")
         return Maker("blueprint", result.made_by)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
-from zoneinfo import ZoneInfo
 
 from agent.engine.catalog import Catalog, FrozenCatalog
 from agent.engine.records import Recipe
@@ -83,9 +82,7 @@ def compile(sql: str, catalog: Catalog, parameters: Mapping[str, Value], now: da
 
 def plan_of(recipe: Recipe, results: Results) -> Plan:
     """The plan of a stored result. Needs no source."""
-    given = {name: parameter.value for name, parameter in recipe.parameters.items()}
-    given.setdefault("today", recipe.now.astimezone(ZoneInfo(recipe.time_zone)).date())
-    return compile(recipe.sql, FrozenCatalog(recipe, results), given, recipe.now)
+    return compile(recipe.sql, FrozenCatalog(recipe, results), recipe.given, recipe.now)
 
 
 @dataclass

@@ -38,9 +38,7 @@ def rates_used(engine: Engine, columns: Sequence[tuple[Result, str]], listed: in
     if not converted:
         return []
     results = [result for result, _ in converted]
-    evidence = [fetch.evidence for result in results for fetch in engine.fetches_beneath(result)]
-    data = [result.data for result in engine.with_inputs(results)]
-    with Session(engine.files, [*evidence, *data], results[0].recipe.time_zone) as session:
+    with engine.reopen(results) as session:
         walk = _Walk(session, engine.results)
         for result in {result.id: result for result in results}.values():
             walk.follow([walk.cells(result, name) for one, name in converted if one.id == result.id])

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import IntEnum, StrEnum
+from fractions import Fraction
+from zoneinfo import ZoneInfo
 
 from connectors.core.filters import Filter, as_text, from_text
 from connectors.core.tables import Table, Type, Unit, Value, View
@@ -122,6 +124,15 @@ class Recipe:
     results: dict[str, str] = field(default_factory=dict)
     """The id of each earlier result that the SQL names."""
 
+    @property
+    def today(self) -> date:
+        return self.now.astimezone(ZoneInfo(self.time_zone)).date()
+
+    @property
+    def given(self) -> dict[str, Value]:
+        """What each `$name` in the SQL stands for."""
+        return {"today": self.today, **{name: one.value for name, one in self.parameters.items()}}
+
 
 @dataclass(frozen=True)
 class Result:
@@ -149,6 +160,10 @@ class Result:
     filtered: bool = False
     """Whether a condition chose its rows."""
 
+    @property
+    def by_blueprint(self) -> bool:
+        return is_blueprint(self.made_by)
+
     def column(self, name: str) -> ResultColumn | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)
 
@@ -161,6 +176,15 @@ class Cell:
 
 
 Row = dict[str, Cell]
+
+
+def is_blueprint(made_by: str) -> bool:
+    return made_by not in (BY_MODEL, BY_PERSON)
+
+
+def last_places(size: Fraction, places: int) -> int:
+    """A size that is not negative, as a count of its last place. A half rounds up."""
+    return int(size * 10**places + Fraction(1, 2))
 
 
 def to_json(value: Value) -> str | bool | None:

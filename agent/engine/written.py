@@ -2,7 +2,6 @@
 
 import re
 from datetime import date, datetime
-from zoneinfo import ZoneInfo
 
 from agent.engine.records import Recipe, to_json
 from agent.engine.sql.choices import COMPARISONS
@@ -15,8 +14,7 @@ _TYPED_DATE = re.compile(r"\bCAST\(('\d{4}-\d\d-\d\d') AS DATE\)")
 
 
 def filled(text: str, recipe: Recipe) -> str:
-    given = {name: parameter.value for name, parameter in recipe.parameters.items()}
-    given.setdefault("today", recipe.now.astimezone(ZoneInfo(recipe.time_zone)).date())
+    given = recipe.given
 
     def fill(token: re.Match[str]) -> str:
         name = "today" if token[2] else token[1]
