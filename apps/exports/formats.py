@@ -1,14 +1,14 @@
 """The kinds of file that an answer is saved as, for the command line and the browser alike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from agent.answer.document import Answer
 from agent.bundle.write import Provenance, write_bundle
 from agent.contract import OWN_SQL
 from agent.errors import Refused
-from agent.own_sql import RESULT
+from apps.exports.pack import pack_of
 from apps.exports.signing import key_of
 from apps.exports.workbook import write_workbook
 from apps.runs.models import Run
@@ -24,11 +24,7 @@ class Format:
 
 
 def _workbook(run: Run, answer: Answer, target: Path) -> None:
-    fictional, engine = run.workspace.is_demo, engine_for(run)
-    if run.blueprint == OWN_SQL:  # its answer cites no cell
-        result = engine.result(RESULT)
-        answer = replace(answer, results={RESULT: result.id}, notices=(*answer.notices, *result.warnings))
-    write_workbook(answer, engine, question=run.question, target=target, fictional=fictional)
+    write_workbook(pack_of(run, answer), target)
 
 
 def _bundle(run: Run, answer: Answer, target: Path) -> None:

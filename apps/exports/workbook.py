@@ -8,39 +8,32 @@ from typing import BinaryIO
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from agent.answer.document import Answer
-from agent.engine.engine import Engine
 from agent.errors import Refused
-from apps.exports import extracts
 from apps.exports.answer_sheet import AnswerSheet
+from apps.exports.calculations import Wanted, write_calculations
+from apps.exports.pack import Pack
 from apps.exports.proof_sheets import write_checks, write_sources
-from apps.exports.result_sheets import ResultSheet
 from apps.exports.sheets import Book, Sheet
 
 FICTIONAL = "This is demonstration data. The company and every figure are fictional."
 
 
-def write_workbook(
-    answer: Answer, engine: Engine, *, question: str, target: Path | BinaryIO, fictional: bool = False
-) -> None:
+def write_workbook(pack: Pack, target: Path | BinaryIO) -> None:
     """Needs no source. Nothing is written to `target` until every sheet is ready."""
+    part = pack.parts[0]
+    answer, engine, question, fictional = part.answer, part.engine, part.title, pack.fictional
     ids = dict.fromkeys([*answer.results.values(), *(check.result_id for check in answer.checks)])
     results = [engine.results.get(id) for id in ids]
+    cells = {(figure.result_id, figure.row, figure.column) for figure in answer.figures}
+    cells |= {(c.result_id, 1, name) for c in answer.checks for name in ("expected", "found", "difference")}
     with ExitStack() as files:
         folder = files.enter_context(tempfile.TemporaryDirectory())
-        tables = extracts.gather(engine, results, Path(folder), files)
         book = Book(Workbook(target, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}))
         first, checks, sources = map(book.name, ("Answer", "Checks", "Sources"))
 
         # The first sheet is filled in last, as it links to the others and says what they had to leave out.
         front = Sheet(book, first)
-        sheets = {
-            result.id: ResultSheet(Sheet(book, book.name(result.name)), result, engine) for result in results
-        }
-        for sheet in sheets.values():
-            sheet.write(ids)
-        for table in tables:
-            extracts.write(Sheet(book, book.name(table.name)), table)
+        sheets = write_calculations(book, [Wanted(engine, results, cells)], Path(folder), files).sheets
         checks_sheet = Sheet(book, checks)
         write_sources(Sheet(book, sources), results, engine)
         answer_sheet = AnswerSheet(front, answer, sheets)

@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "apps.reconciliations",
     "apps.blueprints",
     "apps.outbox",
+    "apps.reports",
     "apps.usage",
     "apps.inspector",
     "apps.demo",

@@ -10,6 +10,7 @@ import pytest
 
 from agent.answer.compose import compose
 from agent.errors import Refused
+from apps.exports.pack import Pack, Part
 from apps.exports.workbook import write_workbook
 from tests.answer import hostile
 from tests.answer.books import open_books
@@ -47,7 +48,8 @@ def test_a_refusal_quotes_nothing_that_would_drive_a_terminal(engine):
 
 def test_the_workbook_has_no_outside_link_no_image_and_no_formula_but_its_own(answer, engine):
     target = io.BytesIO()
-    write_workbook(answer, engine, question=hostile.cells(URL)[2], target=target)
+    question = hostile.cells(URL)[2]
+    write_workbook(Pack(question, (Part(question, answer, engine),)), target)
 
     cells = [cell for sheet in openpyxl.load_workbook(target) for row in sheet.iter_rows() for cell in row]
     formulas = [cell.value for cell in cells if cell.data_type == "f"]

@@ -10,6 +10,7 @@ import pytest
 from agent.answer.compose import compose
 from agent.answer.document import Check
 from apps.exports import sheets
+from apps.exports.pack import Pack, Part
 from apps.exports.workbook import write_workbook
 from tests.answer.books import QUERIES, open_books
 from tests.connectors.billing.stripe.account import Account, Server
@@ -30,7 +31,7 @@ TIE = "SELECT total AS expected, amount AS found, amount - total AS difference F
 def export(engine, markdown, checks=(), question="What did we bill?", **options):
     answer = compose(markdown, engine, checks=checks)
     target = io.BytesIO()
-    write_workbook(answer, engine, question=question, target=target, **options)
+    write_workbook(Pack(question, (Part(question, answer, engine),), **options), target)
     return answer, target
 
 

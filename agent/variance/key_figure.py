@@ -1,0 +1,37 @@
+"""A figure that a report watches. It is kept as JSON, so a new field needs a default."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from agent.answer.document import Figure
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    key: str
+    """The same in every period, and unique in its section."""
+    label: str
+    now: Figure | None
+    """None if this period has no such row. Each figure is one of the answer's, so its id opens a trace."""
+    then: Figure | None = None
+    change: Figure | None = None
+    percent: Figure | None = None
+    material: bool = False
+    favourable: bool | None = None
+    """None where a rise is neither good nor bad."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a section's answer says, for code to read."""
+
+    period: str
+    """Its name, such as March 2026."""
+    start: date
+    end: date
+    against: str
+    """Such as February 2026, or Budget v2. Empty if there is no comparison."""
+    threshold: str
+    figures: tuple[KeyFigure, ...]
+    questions: tuple[str, ...] = ()
+    """One for each material variance, for a model to investigate. None holds an amount."""

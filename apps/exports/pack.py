@@ -1,0 +1,93 @@
+"""What an export or a message is made from: one answer, or a report's several."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from agent.answer.document import Answer, Figure
+from agent.contract import OWN_SQL
+from agent.engine.engine import Engine
+from agent.own_sql import RESULT
+from agent.variance.key_figure import Findings
+from apps.runs.models import Run
+from apps.runs.services import engine_for
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    answer: Answer
+    engine: Engine
+    run_id: str = ""
+    findings: Findings | None = None
+    """Set for a report's section."""
+
+    @cached_property
+    def address(self) -> str:
+        """Of its page. Like every address here, it is empty unless TIEOUT_URL is set."""
+        return absolute(reverse("run", args=[self.run_id])) if self.run_id else ""
+
+    def link(self, figure: Figure) -> str:
+        return absolute(reverse("figure", args=[self.run_id, figure.id])) if self.run_id else ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cell of an annex."""
+
+    text: str
+    value: Decimal | None = None
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Annex:
+    """A table that no answer holds, such as the records that changed an earlier period."""
+
+    title: str
+    about: str
+    headings: tuple[str, ...]
+    rows: tuple[tuple[Entry, ...], ...]
+    note: str = ""
+    """What was left out, if anything was."""
+
+
+@dataclass(frozen=True)
+class Pack:
+    title: str
+    parts: tuple[Part, ...]
+    entity: str = ""
+    preparer: str = ""
+    made_at: datetime | None = None
+    """In the workspace's time zone."""
+    notices: tuple[str, ...] = ()
+    """What must be read first, beside each answer's own."""
+    annexes: tuple[Annex, ...] = ()
+    address: str = ""
+    fictional: bool = False
+
+
+def absolute(path: str) -> str:
+    return f"{settings.TIEOUT_ORIGIN}{path}" if settings.TIEOUT_ORIGIN else ""
+
+
+def pack_of(run: Run, answer: Answer) -> Pack:
+    engine, workspace = engine_for(run), run.workspace
+    if run.blueprint == OWN_SQL:  # its answer cites no cell
+        result = engine.result(RESULT)
+        answer = replace(answer, results={RESULT: result.id}, notices=(*answer.notices, *result.warnings))
+    part = Part(run.question, answer, engine, str(run.id))
+    return Pack(
+        run.question,
+        (part,),
+        entity=workspace.name,
+        preparer=str(run.asker),
+        made_at=timezone.localtime(run.finished_at or run.created_at, workspace.zone),
+        address=part.address,
+        fictional=workspace.is_demo,
+    )

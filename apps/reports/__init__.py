@@ -1,0 +1,1 @@
+"""Reports: blueprints that run on a schedule, and are sent to people."""
