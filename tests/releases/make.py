@@ -27,6 +27,10 @@ Birch,2024-01-05,2024-03-01,400.00,USD
 Cedar,2024-03-12,,250.25,USD
 """
 LEDGER = "month,amount,currency\n2024-03,1250.35,USD\n"
+OURS = "ref,date,amount,currency\nA,2024-03-02,100,USD\nB,2024-03-03,60,USD\nC,2024-04-09,7,USD\n"
+THEIRS = "ref,date,amount,currency\nA,2024-03-02,100,USD\n"
+SIDES = {"left": "uploads.ours", "right": "uploads.theirs", "left_key": "ref", "period": "2024-03"}
+MARCH = "SELECT sum(amount) AS amount FROM uploads.ours WHERE date BETWEEN '2024-03-01' AND '2024-03-31'"
 
 LIVE = "SELECT sum(mrr) AS amount FROM uploads.subscriptions WHERE end_date IS NULL"
 ANSWERED = [
@@ -116,7 +120,41 @@ def _runs(server):
     Lease.claim(cut_off.id)  # as a process that was killed leaves it
     cut_off.refresh_from_db()
     _choice_and_tokens(owner.workspace)
+    _judgements(owner, finished)
     return runs | {"held": held, "cut off": cut_off}
+
+
+def _judgements(owner, finished):
+    """Last, so that no run above goes by them."""
+    from django.test import Client
+    from django.urls import reverse
+
+    from agent.customers.link import Key
+    from agent.customers.roster import Customer
+    from agent.exclusions import finding
+    from apps.conventions.services import change, exclude
+    from apps.customers.services import reject
+    from apps.reconciliations.services import explain
+    from apps.runs import services
+    from apps.sources.services import browse, save_upload
+    from tests.apps.pages.helpers import as_sent, read
+
+    workspace = owner.workspace
+    save_upload(workspace, "ours.csv", [OURS.encode()])
+    uploads = save_upload(workspace, "theirs.csv", [THEIRS.encode()])
+    engine = services.engine_for(finished(services.ask_blueprint(owner, "reconcile", SIDES, queue=False)))
+    explain(owner, engine.rows(engine.result("reconcile_leftovers")), "other", "Paid in cash")
+
+    browser = Client(headers={"host": "localhost"})
+    browser.force_login(owner.user)
+    page = reverse("save-blueprint", args=[finished(services.ask_sql(owner, uploads, MARCH, queue=False)).id])
+    form = as_sent(read(browser.get(page)).all("main form")[-1])
+    assert browser.post(page, form | {"title": "Receipts", "save": ""}).status_code == 302
+    browser.logout()
+
+    change(owner, {"currency": "USD", "materiality.amount": "250"})
+    exclude(owner, finding.customer(browse(workspace), "uploads", "Cedar"), "Our test account")
+    reject(owner, *(Customer(Key("uploads", name), name) for name in ("Ash", "Birch")))
 
 
 def _choice_and_tokens(workspace):

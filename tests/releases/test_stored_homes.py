@@ -176,6 +176,24 @@ def test_a_choice_and_a_rotated_refresh_token_are_kept(shown):
     assert drive.context.tokens.update(drive._bearer.account, lambda held: held).refresh_token == "rotated"
 
 
+@pytest.mark.parametrize("migrated", HOMES[3:], ids=lambda path: path.name, indirect=True)
+def test_settings_an_exclusion_decisions_and_a_saved_blueprint_are_kept(shown, browser):
+    owner = first_workspace_owner()
+
+    def figures(name, **given):
+        run = services.ask_blueprint(owner, name, given, queue=False)
+        advance(run.id)
+        return services.engine_for(run), [one.value for one in services.answer_of(run).figures]
+
+    engine, receipts = figures("saved_receipts", period="2024-04")
+
+    assert receipts == [7]
+    assert (engine.conventions.currency, engine.conventions.materiality.amount) == ("USD", 250)
+    assert [(one.key, one.reason) for one in engine.exclusions] == [("Cedar", "Our test account")]
+    assert len(engine.judgements.links()) == 1
+    assert "Paid in cash" in read(browser.get(reverse("open-items"))).text
+
+
 def test_the_database_still_refuses_to_change_an_event(shown):
     with pytest.raises(IntegrityError, match="never changed"), connection.cursor() as cursor:
         cursor.execute("UPDATE runs_event SET record = '{}'")
