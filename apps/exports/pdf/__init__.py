@@ -1,9 +1,15 @@
 """A pack as a PDF, and a chart as a picture."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from agent.answer.document import Answer, Chart
+from apps.answers.charts import draw
 from apps.exports.pack import Pack
+from apps.exports.pdf.shapes import shapes_of
+from apps.exports.pdf.typesetting import Copy, as_png
+
+_PICTURE_WIDTH = 576  # with its margins, 600
 
 
 def write_pdf(pack: Pack, target: Path) -> None:
@@ -11,5 +17,9 @@ def write_pdf(pack: Pack, target: Path) -> None:
 
 
 def chart_png(chart: Chart, answer: Answer) -> bytes:
-    """1,200 pixels wide, to be shown at 600."""
-    raise NotImplementedError
+    """1,200 pixels wide, to be shown at 600. It holds its title and units."""
+    figures = {figure.id: figure for figure in answer.figures}
+    marked = [figures[mark.figure] for mark in chart.marks]
+    title = chart.title or marked[0].column.replace("_", " ").capitalize()
+    [shapes] = shapes_of(draw(replace(chart, title=title), marked, ()), _PICTURE_WIDTH)
+    return as_png("picture.typ", Copy.of(shapes), scale=2)
