@@ -14,6 +14,7 @@ urlpatterns = [
     path("customers/", include("apps.customers.urls")),
     path("open-items/", include("apps.reconciliations.urls")),
     path("blueprints/", include("apps.blueprints.urls")),
+    path("reports/", include("apps.reports.urls")),
     path("outbox/", include("apps.outbox.urls")),
     path("usage/", include("apps.usage.urls")),
     path("sources/", include("apps.sources.urls")),

@@ -16,10 +16,11 @@ from tests.apps.customers import owned as customers
 from tests.apps.outbox.helpers import held
 from tests.apps.pages.helpers import SALES, TOTAL, add_books, ask, read
 from tests.apps.reconciliations import owned as reconciliations
+from tests.apps.reports import owned as reports
 from tests.servers.messages import call
 
 PUBLIC = {"sign-in", "sign-out", "welcome", "demo-sign-in"}
-APPS = (blueprints, conventions, customers, reconciliations)
+APPS = (blueprints, conventions, customers, reconciliations, reports)
 POSTED = {"delete-definition", "test-source"}.union(*(app.POSTED for app in APPS))
 # A CSV has no pages, and an attempt to connect opens only in the session that began it.
 ABSENT = {"original-page": 404, "attempt": 404}
