@@ -203,6 +203,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "timetable",
+                    models.TextField(blank=True, help_text="What `next_at` was worked out from, as JSON."),
+                ),
+                (
+                    "timed_by",
+                    models.PositiveIntegerField(
+                        default=0, help_text="The number of the settings among that."
+                    ),
+                ),
+                (
                     "owner",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.RESTRICT,

@@ -16,6 +16,8 @@ class Report(models.Model):
     paused_at = models.DateTimeField(null=True)
     deleted_at = models.DateTimeField(null=True, help_text="Its editions are kept.")
     next_at = models.DateTimeField(null=True, db_index=True, help_text="The first occurrence not yet begun.")
+    timetable = models.TextField(blank=True, help_text="What `next_at` was worked out from, as JSON.")
+    timed_by = models.PositiveIntegerField(default=0, help_text="The number of the settings among that.")
 
     class Meta:
         ordering = ["created_at"]

@@ -1,0 +1,58 @@
+"""A schedule's next dates, as the pages and the commands show them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, islice
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+
+from agent.conventions.period import Period, spoken
+from agent.conventions.typed import Reader
+from apps.accounts.models import Workspace
+from apps.reports.models import Report
+from apps.reports.scheduler import timetable_of, timing_of
+from apps.reports.setup import Setup
+from apps.reports.timetable import Timetable
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    at: datetime
+    """In the workspace's zone."""
+    periods: tuple[Period, ...]
+    """What its sections will report on, each once."""
+
+    def __str__(self) -> str:
+        return f"{self.at:%A} {spoken(self.at)} at {self.at:%H:%M %Z}"
+
+
+def meaning(workspace: Workspace, setup: Setup) -> str:
+    """What the schedule was taken to mean. Raises `Refused`."""
+    if not setup.schedule:
+        return "It runs only when it is asked to."
+    timing = timing_of(workspace, setup)
+    return f"{timing.schedule} Times are in {timing.time_zone}."
+
+
+def upcoming(
+    workspace: Workspace, setup: Setup, report: Report | None = None, count: int = 5
+) -> list[Occurrence]:
+    """As they would be if that were saved now, and not paused. Raises `Refused`."""
+    if not setup.schedule:
+        return []
+    timing, now = timing_of(workspace, setup), timezone.now()
+    timetable = timetable_of(report) if report else Timetable()
+    due = timetable.take(now)
+    timetable.change(timing, now)
+    later: Iterator[datetime] = iter(())
+    if timetable.next_at:
+        later = chain([timetable.next_at], timing.after(timetable.next_at))
+    found = []
+    for instant in islice(chain(due, later), count):
+        at = instant.astimezone(ZoneInfo(timing.time_zone))
+        reader = Reader(timing.calendar, at.date())
+        periods = dict.fromkeys(reader.period(section.period) for section in setup.sections if section.period)
+        found.append(Occurrence(at, tuple(periods)))
+    return found
