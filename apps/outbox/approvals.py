@@ -1,13 +1,10 @@
 """An accepted answer that waits for a person before it is sent."""
 
 import re
-import time
 import uuid
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import partial
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -22,7 +19,6 @@ from apps.runs.services import last_event
 from apps.runs.storage import append_events, lock, read_event
 
 Status = Delivery.Status
-POLL_SECONDS = 0.2
 _TYPED_ADDRESS = re.compile(r"(?<![\w.+&'=#-])'?([\w.+&'=#-]+@[\w-]+(?:\.[\w-]+)+)")
 
 
@@ -33,7 +29,7 @@ def can_send(workspace: Workspace) -> bool:
 def why_not(workspace: Workspace) -> str | None:
     """Why the workspace cannot send email, if it cannot."""
     try:
-        _server_for(workspace)
+        server_for(workspace)
     except Refused as refusal:
         return str(refusal)
     return None
@@ -55,7 +51,7 @@ def hold(run: Run) -> bool:
         subject=message.subject_of(run.question),
     )
     try:
-        sender = _server_for(run.workspace).sender
+        sender = server_for(run.workspace).sender
     except Refused as refusal:
         # The settings went after the model had asked. The answer stands, and says that it was not sent.
         delivery.status, delivery.reason = Status.DROPPED, str(refusal)
@@ -106,25 +102,17 @@ def send_now(run: Run) -> list[str]:
     Waits out a retry or another worker for TIEOUT_MAX_WAIT. Raises `Refused`, with those sentences, if any
     that a person still wants sent is not known to have been.
     """
-    deadline = timezone.now() + timedelta(seconds=settings.TIEOUT_MAX_WAIT)
-    under_way = run.deliveries.filter(status__in=Delivery.UNDER_WAY)
-    while True:
-        sending.recover(under_way)
-        for id in list(under_way.filter(due_at__lte=timezone.now()).values_list("id", flat=True)):
-            sending.deliver(id)
-        if timezone.now() >= deadline or not under_way.filter(due_at__lte=deadline).exists():
-            break
-        time.sleep(POLL_SECONDS)
+    sending.flush(run.deliveries.all())
     deliveries = list(run.deliveries.all())
     sentences = [wording.account(delivery) for delivery in deliveries]
-    if under_way.exists():
+    if any(one.status in Delivery.UNDER_WAY for one in deliveries):
         sentences.append(f"A running server will send it, or try again with: tieout resume {run.id}")
     if any(one.status in (*Delivery.UNDER_WAY, *Delivery.STUCK) or not one.payload for one in deliveries):
         raise Refused(" ".join(sentences))
     return sentences
 
 
-def _server_for(workspace: Workspace) -> MailServer:
+def server_for(workspace: Workspace) -> MailServer:
     if workspace.is_demo:
         raise Refused("The demo never sends email.")
     if (server := mail_server()) is None:

@@ -1,6 +1,7 @@
-"""What only a person may do: settle a delivery that has failed, or whose outcome is unknown."""
+"""What only a person may do: settle a delivery that is stuck, or take a recipient off one."""
 
 from functools import partial
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -22,14 +23,39 @@ def version_of(delivery: Delivery) -> str:
     return f"{delivery.fence}-{delivery.status}"
 
 
+def open_to(delivery: Delivery) -> list[str]:
+    actions = list(_OPEN_TO.get(delivery.status, ()))
+    if actions and not (delivery.owed or delivery.refused):
+        actions.remove(Action.AGAIN)
+    return [Action.SEEN, *(one for one in actions if one != Action.DROP)] if delivery.alarm else actions
+
+
+@transaction.atomic
+def withdraw(delivery_id: UUID, recipient: str) -> None:
+    """Stops any try for this recipient that has not passed the point of no return, and all later ones."""
+    delivery = sending.locked().get(id=delivery_id)
+    delivery.sealed_target = ""
+    if recipient in (*delivery.owed, *delivery.refused) and delivery.status != Status.DENIED:
+        delivery.withdrawn.append(recipient)
+        delivery.refused.pop(recipient, None)
+        if delivery.status == Status.CLAIMED:
+            delivery.fence += 1
+            sending.move_on(delivery, timezone.now())
+        elif delivery.status in (Status.HELD, Status.QUEUED, Status.FAILED) and not delivery.owed:
+            sending.move_on(delivery, None)
+    delivery.save()
+
+
 @transaction.atomic
 def intervene(member: Member, seen: Delivery, action: str, version: str) -> None:
-    delivery = Delivery.objects.select_for_update().get(id=seen.id)
-    if version != version_of(delivery) or action not in _OPEN_TO.get(delivery.status, ()):
+    delivery = sending.locked().get(id=seen.id)
+    if version != version_of(delivery) or action not in open_to(delivery):
         raise Refused("This message has moved on since that page was shown, so nothing was changed.")
     delivery.interventions.create(workspace_id=delivery.workspace_id, member=member, action=action)
-    if action == Action.DROP:
-        delivery.status = Status.DROPPED
+    if action in (Action.DROP, Action.SEEN):
+        delivery.alarm = False
+        if delivery.status in Delivery.STUCK:
+            delivery.status = Status.DROPPED
     else:
         if action == Action.RECEIVED:
             delivery.reached += delivery.in_doubt

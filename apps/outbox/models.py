@@ -10,6 +10,8 @@ class Delivery(models.Model):
 
     class Channel(models.TextChoices):
         EMAIL = "email"
+        SLACK = "slack"
+        WEBHOOK = "webhook"
 
     class Status(models.TextChoices):
         HELD = "held", "Needs approval"
@@ -28,14 +30,17 @@ class Delivery(models.Model):
 
     id = models.UUIDField(primary_key=True, help_text="The idempotency key, derived from what caused it.")
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="deliveries")
-    run = models.ForeignKey(Run, models.RESTRICT, related_name="deliveries")
+    # With none, it belongs to a report's edition.
+    run = models.ForeignKey(Run, models.RESTRICT, null=True, related_name="deliveries")
     channel = models.CharField(max_length=16, choices=Channel, default=Channel.EMAIL)
     sender = models.TextField()
     recipients = models.JSONField()
+    sealed_target = models.TextField(blank=True, default="", help_text="Where it is posted, and any secret.")
     unprompted = models.JSONField(default=list, help_text="The recipients that no person typed.")
     subject = models.TextField()
     payload = models.BinaryField(help_text="The bytes that are approved, and then sent.")
     created_at = models.DateTimeField(auto_now_add=True)
+    alarm = models.BooleanField(default=False, help_text="Bad news, which no person has yet marked as seen.")
 
     decided_by = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
@@ -43,6 +48,7 @@ class Delivery(models.Model):
     status = models.CharField(max_length=16, choices=Status)
     reached = models.JSONField(default=list, help_text="The recipients for whom it was accepted.")
     refused = models.JSONField(default=dict, help_text="The server's reason, by recipient.")
+    withdrawn = models.JSONField(default=list, help_text="The recipients who may no longer have it.")
     in_doubt = models.JSONField(default=list, help_text="Who may or may not have it from the latest try.")
     reason = models.TextField(blank=True, help_text="What went wrong last.")
     tries = models.PositiveIntegerField(default=0)
@@ -71,7 +77,12 @@ class Delivery(models.Model):
     @property
     def owed(self) -> list[str]:
         """The recipients whom the next try is for."""
-        return [one for one in self.recipients if one not in self.reached and one not in self.refused]
+        done = {*self.reached, *self.refused, *self.withdrawn}
+        return [one for one in self.recipients if one not in done]
+
+    @property
+    def is_email(self) -> bool:
+        return self.channel == self.Channel.EMAIL
 
 
 class Intervention(models.Model):
@@ -81,6 +92,7 @@ class Intervention(models.Model):
         RECEIVED = "received", "marked it as received"
         AGAIN = "again", "sent it again"
         DROP = "drop", "gave up on it"
+        SEEN = "seen", "marked it as seen"
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="interventions")

@@ -2,22 +2,24 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
 from uuid import UUID
 
+from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from agent.errors import Refused
-from apps.outbox import smtp
+from apps.outbox import message, posting, smtp, wording
 from apps.outbox.models import Delivery
-from apps.outbox.settings import UNSET, mail_server
-from apps.outbox.smtp import Outcome
+from apps.outbox.outcome import Outcome
+from apps.outbox.settings import DEMO, UNSET, mail_server
 from apps.runs.database import outlast
 from apps.site.celery import app
 from apps.site.stopping import stopping
@@ -28,10 +30,13 @@ Status = Delivery.Status
 TERM = timedelta(seconds=15)
 FIRST_BACKOFF = timedelta(seconds=5)
 LONGEST_BACKOFF = timedelta(hours=1)
+LONGEST_WAIT = timedelta(days=1)
+"""Of those that a receiver asks for."""
 MOST_TRIES = 15
 """With the backoff above, between five and six hours of trying."""
 PATIENCE_SECONDS = 120.0
 """How long a try's outcome waits for the database to come back."""
+POLL_SECONDS = 0.2
 
 
 def wake(delivery_id: UUID) -> None:
@@ -52,15 +57,33 @@ def deliver(delivery_id: UUID) -> None:
         outlast(lambda: _record(claimed, outcome), PATIENCE_SECONDS)
 
 
+def flush(among: QuerySet[Delivery]) -> None:
+    """For a command with no worker. Waits out a retry or another worker for TIEOUT_MAX_WAIT."""
+    deadline = timezone.now() + timedelta(seconds=settings.TIEOUT_MAX_WAIT)
+    under_way = among.filter(status__in=Delivery.UNDER_WAY)
+    while True:
+        recover(under_way)
+        for id in list(under_way.filter(due_at__lte=timezone.now()).values_list("id", flat=True)):
+            deliver(id)
+        if timezone.now() >= deadline or not under_way.filter(due_at__lte=deadline).exists():
+            return
+        time.sleep(POLL_SECONDS)
+
+
+def locked() -> QuerySet[Delivery]:
+    """Without the payload, which a save would otherwise write again."""
+    return Delivery.objects.select_for_update().defer("payload")
+
+
 def recover(among: QuerySet[Delivery]) -> None:
     """Take back those whose worker has gone silent."""
     for id in list(_lapsed(among).values_list("id", flat=True)):
         with transaction.atomic():
-            delivery = _lapsed(Delivery.objects.select_for_update()).filter(id=id).first()
+            delivery = _lapsed(locked()).filter(id=id).first()
             if delivery is None:
                 continue
             if delivery.status == Status.SENDING:
-                reason = "The worker stopped just as the mail server was taking the message."
+                reason = f"The worker stopped just as {wording.receiver(delivery)} was taking the message."
                 _apply(delivery, Outcome("unknown", reason))
             else:
                 _apply(delivery, Outcome("put off", "The worker stopped before it had sent anything."))
@@ -71,8 +94,10 @@ def move_on(delivery: Delivery, at: datetime | None) -> None:
     delivery.in_doubt, delivery.due_at = [], at if delivery.owed else None
     if delivery.due_at:
         delivery.status = Status.QUEUED
+    elif delivery.owed or delivery.refused:
+        delivery.status = Status.FAILED
     else:
-        delivery.status = Status.FAILED if delivery.owed or delivery.refused else Status.SENT
+        delivery.status = Status.SENT if delivery.reached else Status.DROPPED
 
 
 def _lapsed(among: QuerySet[Delivery]) -> QuerySet[Delivery]:
@@ -114,6 +139,10 @@ def _renewed(claimed: Delivery) -> Iterator[None]:
 
 
 def _try(claimed: Delivery) -> Outcome:
+    if claimed.workspace.is_demo:
+        return Outcome("rejected", DEMO)
+    if not claimed.is_email:
+        return posting.send(claimed, partial(_commit, claimed))
     try:
         server = mail_server()
     except Refused as refusal:
@@ -121,7 +150,10 @@ def _try(claimed: Delivery) -> Outcome:
     if server is None:
         # Another process may have the settings that this one lacks.
         return Outcome("put off", UNSET)
-    return smtp.send(server, claimed.sender, claimed.owed, bytes(claimed.payload), partial(_commit, claimed))
+    sender, payload = claimed.sender, bytes(claimed.payload)
+    if not sender:  # it was written before there was a mail server
+        sender, payload = server.sender.addr_spec, message.origin(claimed.id, server.sender) + payload
+    return smtp.send(server, sender, claimed.owed, payload, partial(_commit, claimed))
 
 
 def _commit(claimed: Delivery, to: list[str]) -> bool:
@@ -137,7 +169,7 @@ def _commit(claimed: Delivery, to: list[str]) -> bool:
 
 @transaction.atomic
 def _record(claimed: Delivery, outcome: Outcome) -> None:
-    delivery = Delivery.objects.select_for_update().get(id=claimed.id)
+    delivery = locked().get(id=claimed.id)
     undecided = delivery.status in (Status.CLAIMED, Status.SENDING, Status.UNKNOWN)
     if delivery.fence == claimed.fence and undecided:
         _apply(delivery, outcome)
@@ -158,6 +190,7 @@ def _apply(delivery: Delivery, outcome: Outcome) -> None:
             delivery.reached = list(dict.fromkeys([*delivery.reached, *outcome.accepted]))
             delivery.sent_at = now
         backoff = min(FIRST_BACKOFF * 2 ** (delivery.tries - 1), LONGEST_BACKOFF)
+        asked = timedelta(seconds=min(outcome.wait, LONGEST_WAIT.total_seconds()))
         again = outcome.ended != "rejected" and delivery.tries < MOST_TRIES
-        move_on(delivery, now + backoff if again else None)
+        move_on(delivery, now + max(backoff, asked) if again else None)
     delivery.save()

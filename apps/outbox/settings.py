@@ -11,6 +11,7 @@ from apps.site import environment
 _PORTS = {"smtp": 587, "smtps": 465}
 _ADDRESS = r"[\w+'-]+(?:\.[\w+'-]+)*@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)*"
 _SENDER = re.compile(rf'(?:"?(?P<name>[^<>"=]{{0,60}}?)"? *<)?(?P<address>{_ADDRESS})(?(name)>)', re.ASCII)
+DEMO = "The demo never sends anything."
 UNSET = "No mail server is set. Set TIEOUT_SMTP_URL and TIEOUT_MAIL_FROM."
 
 

@@ -11,25 +11,15 @@ import socket
 import ssl
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from ipaddress import ip_address
-from typing import Literal
 
 from agent.context.quoting import inert, one_line
+from apps.outbox.outcome import HELD_UP, Outcome
 from apps.outbox.settings import MailServer
 
 TIMEOUT_SECONDS = 30.0
 VERDICT_SECONDS = 120.0
 """Longer, as a server may scan the message first, and giving up here leaves the outcome unknown."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    ended: Literal["accepted", "put off", "rejected", "unknown"]
-    reason: str = ""
-    accepted: Sequence[str] = ()
-    refused: dict[str, str] = field(default_factory=dict)
-    """The recipients who were refused for good. Any that are in neither list are still owed it."""
 
 
 class _Stop(Exception):
@@ -119,7 +109,7 @@ def _finish(smtp: smtplib.SMTP, hoped: Outcome, commit: Callable[[list[str]], bo
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     connection.settimeout(VERDICT_SECONDS)
     if not commit(list(hoped.accepted)):
-        raise _Stop("The worker was held up, and stopped short of sending.", passing=True)
+        raise _Stop(HELD_UP, passing=True)
     try:
         smtp.send(b".\r\n")
         code, words = smtp.getreply()

@@ -71,4 +71,4 @@ def _act(request: MemberRequest, found: Delivery) -> HttpResponse:
 
 
 def _deliveries(member: Member) -> QuerySet[Delivery]:
-    return member.workspace.deliveries.filter(run__in=runs_for(member)).select_related("run")
+    return member.workspace.deliveries.filter(Q(run=None) | Q(run__in=runs_for(member))).select_related("run")

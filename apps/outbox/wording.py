@@ -8,6 +8,15 @@ from agent.context.quoting import counted
 from apps.outbox.models import Delivery
 
 Status = Delivery.Status
+_RECEIVERS: dict[str, str] = {
+    Delivery.Channel.EMAIL: "the mail server",
+    Delivery.Channel.SLACK: "Slack",
+    Delivery.Channel.WEBHOOK: "the receiver",
+}
+
+
+def receiver(delivery: Delivery) -> str:
+    return _RECEIVERS[delivery.channel]
 
 
 def label(delivery: Delivery) -> str:
@@ -22,7 +31,7 @@ def caution(delivery: Delivery) -> str:
     if not delivery.unprompted:
         return ""
     return (
-        f"No person in this run typed {_all(delivery.unprompted)}. The model may have guessed, or followed "
+        f"No person in this run typed {all_of(delivery.unprompted)}. The model may have guessed, or followed "
         "text in a source. Approve only if you know who would get these figures."
     )
 
@@ -32,14 +41,16 @@ def account(delivery: Delivery) -> str:
     if delivery.awaits_approval:
         return "Nothing is sent until a person approves."
     if delivery.status == Status.DENIED:
-        return f"Nothing was sent to {_all(delivery.recipients)}, as it was not approved."
-    said = [f"Sent to {_all(delivery.reached)}."] if delivery.reached else []
+        return f"Nothing was sent to {all_of(delivery.recipients)}, as it was not approved."
+    said = [f"Sent to {all_of(delivery.reached)}."] if delivery.reached else []
     said += [f"The mail server refused {one}: “{why}”." for one, why in delivery.refused.items()]
     doubted = [] if delivery.status == Status.SENDING else delivery.in_doubt
     if doubted:
-        said.append(f"It may or may not have reached {_all(doubted)}.")
+        said.append(f"It may or may not have reached {all_of(doubted)}.")
     if owed := [one for one in delivery.owed if one not in doubted]:
-        said.append(f"Not {'yet ' * (delivery.status in Delivery.UNDER_WAY)}sent to {_all(owed)}.")
+        said.append(f"Not {'yet ' * (delivery.status in Delivery.UNDER_WAY)}sent to {all_of(owed)}.")
+    if removed := [one for one in delivery.withdrawn if one not in (*delivery.reached, *delivery.in_doubt)]:
+        said.append(f"Withdrawn from {all_of(removed)}.")
     said.append(delivery.reason)
     if delivery.status == Status.UNKNOWN:
         said.append("Tieout will not send it again unless a person says so in the Outbox.")
@@ -51,6 +62,6 @@ def account(delivery: Delivery) -> str:
     return " ".join(filter(None, said))
 
 
-def _all(addresses: Sequence[str]) -> str:
+def all_of(addresses: Sequence[str]) -> str:
     *first, last = addresses
     return f"{', '.join(first)} and {last}" if first else last

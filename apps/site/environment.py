@@ -43,6 +43,13 @@ def switch(name: str, *, default: bool) -> bool:
     return given.lower() == "on"
 
 
+def domains(name: str) -> list[str]:
+    given = text(name).lower().replace(",", " ").split()
+    if not all(re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)+", one) for one in given):
+        raise Refused(f"{name} must be domains, such as example.com,example.co.uk, not {text(name)!r}.")
+    return given
+
+
 def time_zone(name: str) -> str:
     return checked_time_zone(text(name, "UTC"), name)
 

@@ -16,6 +16,7 @@ TIEOUT_MAX_STEPS = environment.whole_number("TIEOUT_MAX_STEPS", 60, least=1)
 TIEOUT_MAX_WAIT = environment.whole_number("TIEOUT_MAX_WAIT", 120, least=0)
 TIEOUT_REVIEW = environment.switch("TIEOUT_REVIEW", default=True)
 TIEOUT_PRIVATE_SOURCES = environment.switch("TIEOUT_PRIVATE_SOURCES", default=False)
+TIEOUT_INSIDE_DOMAINS = environment.domains("TIEOUT_INSIDE_DOMAINS")
 TIEOUT_DEMO = False  # `tieout serve --demo` turns it on
 TIEOUT_UPLOAD_BYTES = 100 * 1024 * 1024
 

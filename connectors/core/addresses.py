@@ -11,6 +11,10 @@ from connectors.core.errors import SourceError
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
+class PrivateAddress(SourceError):
+    """Nothing was connected to."""
+
+
 def is_public(address: str) -> bool:
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
@@ -25,7 +29,7 @@ def is_public(address: str) -> bool:
 
 def refuse_private(host: str, addresses: Iterable[str]) -> None:
     if not all(is_public(address) for address in addresses):
-        raise SourceError(
+        raise PrivateAddress(
             f"{host} is a private address, which this source may not reach. "
             "The operator can add it with `tieout source add`."
         )

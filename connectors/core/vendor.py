@@ -80,7 +80,7 @@ class Vendor:
         if advice == "true" or ((status in _PASSING or said.throttled or said.passing) and advice != "false"):
             how = "is limiting the rate of requests" if status == 429 or said.throttled else "failed"
             how = f"has reached {said.limit}" if said.limit else how
-            wait = max(0, said.wait, _retry_after(refusal, now))
+            wait = max(0, said.wait, retry_after(refusal, now))
             return Passing(f"{how} (HTTP {status})", min(wait, LONGEST_WAIT))
         if said.cause:
             message = f"{title} refused to serve {what} (HTTP {status}). {said.cause}"
@@ -107,7 +107,7 @@ def body_of(refusal: httpx2.Response) -> Record:
     return Record(body if isinstance(body, dict) else {}, "a refusal")
 
 
-def _retry_after(refusal: httpx2.Response, now: datetime) -> float:
+def retry_after(refusal: httpx2.Response, now: datetime) -> float:
     text = refusal.headers.get("Retry-After", "")
     try:
         wait = float(text)

@@ -13,7 +13,7 @@ from tests.apps.outbox.helpers import ANSWER, CFO, TOTAL, held
 from tests.apps.pages.helpers import read
 
 MARKUP = '<a href="https://elsewhere.example">Zoë</a>'
-HEADERS = ["From", "To", "Subject", "Date", "Message-ID", "Auto-Submitted", "MIME-Version", "Content-Type"]
+HEADERS = ["From", "Message-ID", "To", "Subject", "Date", "Auto-Submitted", "MIME-Version", "Content-Type"]
 
 
 def html_of(delivery):

@@ -1,0 +1,1 @@
+"""What an edition says in an email, in Slack and to a webhook."""
