@@ -67,8 +67,8 @@ class Target:
         path = _SLACK_PATH.fullmatch(httpx2.URL(self.url).raw_path.decode())
         if not (path and (host in _SLACK_HOSTS or _on_this_machine(host))):
             raise Refused(
-                "Give the URL of a Slack incoming webhook, which starts with https://hooks.slack.com/services/. "
-                "A workflow's will not do."
+                "Give the URL of a Slack incoming webhook, which starts with "
+                "https://hooks.slack.com/services/. A workflow's will not do."
             )
         return path["workspace"]
 

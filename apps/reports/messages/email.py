@@ -10,6 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.text import slugify
 
 from agent.answer.document import Block, Chart, without_charts_of_tables
+from agent.answer.terminal import plain
 from agent.errors import Refused
 from apps.exports.formats import WORKBOOK
 from apps.exports.pack import Part
@@ -86,7 +87,7 @@ def _page(issue: Issue, pictures: dict[int, _Picture], level: Level, about: str)
         "issue": issue,
         "address": issue.pack.address,
         "notices": notices,
-        "preheader": notices[0] if notices else "".join(span.text for span in lead.spans) if lead else "",
+        "preheader": notices[0] if notices else plain(lead.spans) if lead else "",
         "glance": [one for one in parts if one["rows"]] if len(parts) > 1 and level.paragraphs else [],
         "parts": parts,
         "annexes": [(annex, *annex_table(annex, level)) for annex in issue.pack.annexes],
@@ -127,7 +128,7 @@ def _text(issue: Issue, about: str) -> str:
     for part in pack.parts:
         body = part.answer.text
         for notice in part.answer.notices:
-            body = body.removeprefix(notice).lstrip()
+            body = body.removeprefix(f"! {notice}").lstrip()
         said += [f"{part.title}\n{'=' * len(part.title)}", body]
         said.append(part.address and f"Trace any figure to its records: {part.address}")
     said += [f"{annex.title}: see the workbook. {annex.about}" for annex in pack.annexes]

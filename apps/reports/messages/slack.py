@@ -5,10 +5,10 @@ mrkdwn has no escape for its own marks. So it holds only figures and links, and 
 
 import json
 from html import escape
-from itertools import batched
 from typing import Any
 
 from agent.answer.document import Figure
+from agent.answer.terminal import plain
 from agent.context.quoting import counted
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Part
@@ -55,9 +55,10 @@ def _part(part: Part) -> list[Block]:
     blocks = [_header(part.title)]
     small = [_plain(scope)] if (scope := scope_of(part)) else []
     if lead := lead_of(part):
-        blocks.append(_section("".join(span.text for span in lead.spans)))
+        blocks.append(_section(plain(lead.spans)))
     fields = [field for one in rows for field in (_plain(one.label), _marked(_movement(part, one)))]
-    blocks += [{"type": "section", "fields": some} for some in batched(fields, MOST_FIELDS)]
+    for first in range(0, len(fields), MOST_FIELDS):
+        blocks.append({"type": "section", "fields": fields[first : first + MOST_FIELDS]})
     if rest := [one for one in figures if one not in kept]:
         material = sum(one.material for one in rest)
         small.append(_plain(f"Not shown: {counted(len(rest), 'key figure')}, {material or 'none'} material"))

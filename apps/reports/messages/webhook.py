@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from agent.answer.document import Figure
+from agent.answer.terminal import plain
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Part
 from apps.reports.messages.issue import Issue, lead_of
@@ -46,7 +47,7 @@ def _section(part: Part, key: str | None) -> dict[str, object]:
         "period": {"name": found.period, "start": found.start.isoformat(), "end": found.end.isoformat()},
         "against": found.against or None,
         "threshold": found.threshold or None,
-        "summary": "".join(span.text for span in lead.spans) if lead else None,
+        "summary": plain(lead.spans) if lead else None,
         "key_figures": [_key_figure(part, one) for one in found.figures],
         "checks": [{"name": check.name, "passed": check.passed} for check in part.answer.checks],
         "notes": part.answer.notes,
