@@ -43,6 +43,8 @@ class Contract:
     """Set for a subthread."""
     attached: dict[str, str] = field(default_factory=dict)
     """The files that came with the question: for each `source.table`, its file's name."""
+    unattended: bool = False
+    """Whether a report started it, so that there is nobody to ask, or to approve a message."""
 
     @property
     def allowance(self) -> Allowance:

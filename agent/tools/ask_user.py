@@ -29,6 +29,8 @@ class AskUser(Arguments):
 def ask_user(arguments: AskUser, run: Run) -> Asked:
     if run.contract.brief:
         raise Refused("A subthread cannot ask a person. Say in your reply what needs asking.")
+    if run.contract.unattended:
+        raise Refused("A report started this run, so nobody can reply. Answer, and say what is to confirm.")
     if not arguments.question:
         raise Refused("The question is empty.")
     options = tuple(dict.fromkeys(filter(None, (" ".join(option.split()) for option in arguments.options))))

@@ -32,6 +32,8 @@ def is_address(text: str) -> bool:
 def send(arguments: Send, run: Run) -> Report:
     if run.contract.brief:
         raise Refused("A subthread cannot send. Hand back what you found.")
+    if run.contract.unattended:
+        raise Refused("A report started this run, and will carry its answer. Send nothing, and answer.")
     if not run.contract.can_send:
         raise Refused(
             "This workspace cannot send email: it needs TIEOUT_SMTP_URL and TIEOUT_MAIL_FROM to be set, and "

@@ -32,13 +32,13 @@ def in_force(workspace: Workspace) -> tuple[Definition, ...]:
     return tuple(version.definition for version in latest(workspace).filter(deleted=False))
 
 
-def pin(run: Run) -> None:
-    """In the transaction that starts the run: it keeps today's versions, whatever is edited later.
+def pin(run: Run, given: Iterable[Version] | None = None) -> None:
+    """In the transaction that starts the run: it keeps those versions, or today's, whatever is edited later.
 
     A repeat keeps those of the run that it repeats, for which that run's SQL and words were written.
     """
-    today = latest(run.workspace).filter(deleted=False)
-    versions = _by_name(today) | (_pinned(run.earlier) if run.earlier else {})
+    chosen = latest(run.workspace).filter(deleted=False) if given is None else given
+    versions = _by_name(chosen) | (_pinned(run.earlier) if run.earlier else {})
     Pin.objects.bulk_create(Pin(workspace=run.workspace, run=run, version=one) for one in versions.values())
 
 

@@ -15,6 +15,11 @@ def runs_for(member: Member) -> QuerySet[Run]:
     return member.workspace.runs.filter(parent=None)
 
 
+def asked_by_people(member: Member) -> QuerySet[Run]:
+    """Those that are listed. A report's own runs are reached from its editions."""
+    return runs_for(member).filter(unattended=False)
+
+
 def run_or_404(member: Member, id: UUID) -> Run:
     return get_object_or_404(runs_for(member), id=id)
 

@@ -170,6 +170,7 @@ def contract_of(run: Run) -> Contract:
         can_send=can_send(run.workspace),
         brief=load(Brief, run.brief) if run.brief else None,
         attached=run.attached,
+        unattended=run.unattended,
     )
 
 

@@ -17,11 +17,17 @@ def cancel(member: Member, run: Run) -> None:
     current = lock(run)
     if current.status == Run.Status.WAITING and approvals.awaited(current):
         approvals.decide(member, current, approved=False)
-    elif not current.finished:
+    else:
+        call_off(current, str(member))
+    run.refresh_from_db()
+
+
+@transaction.atomic
+def call_off(run: Run, by: str) -> None:
+    if not (current := lock(run)).finished:
         for one in [current, *map(lock, current.subthreads.all())]:
             if not one.finished:
-                _stop(one, str(member))
-    run.refresh_from_db()
+                _stop(one, by)
 
 
 def _stop(run: Run, by: str) -> None:

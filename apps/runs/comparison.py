@@ -99,13 +99,13 @@ def _section(request: HttpRequest, engine: Engine, key: str, changes: TableChang
         return section
     try:
         return replace(
-            section, rows=list(map(_row, records.page(engine.files, changes, page.offset, page.size)))
+            section, rows=list(map(record_row, records.page(engine.files, changes, page.offset, page.size)))
         )
     except Refused as refusal:
         return replace(section, problem=str(refusal))
 
 
-def _row(change: RecordChange) -> RecordRow:
+def record_row(change: RecordChange) -> RecordRow:
     id = change.record_now or change.record_then or ""
     both = change.record_then and change.record_now
     remarks = [f"was {change.record_then}"] if both and change.record_then != id else []

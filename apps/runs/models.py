@@ -59,6 +59,11 @@ class Run(models.Model):
     )
     fresh = models.BooleanField(default=False, help_text="Whether it reuses nothing that was read before it.")
     brief = models.JSONField(null=True, help_text="A subthread's brief.")
+    method = models.TextField(blank=True, default="", help_text="The pinned Method that it goes by, as JSON.")
+    as_of = models.DateField(null=True, help_text="The day from which its periods roll, if not its own.")
+    unattended = models.BooleanField(
+        default=False, help_text="Started by a report. It is never listed, and can neither ask nor send."
+    )
 
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     fence = models.PositiveIntegerField(

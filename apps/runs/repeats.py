@@ -13,6 +13,7 @@ from agent.storage import load
 from agent.threads.outdated import ids_of
 from apps.conventions.services import changed_since
 from apps.definitions.services import changes_since
+from apps.runs.method import Method
 from apps.runs.models import Run
 from apps.runs.services import answer_of
 from apps.runs.storage import engine_for, events_of, held_ids, repeated_of, resettled
@@ -40,6 +41,8 @@ def repeat_events(run: Run, repeated: Run, contract: Contract, engine: Engine) -
     notices += changed_since(run.workspace, engine, {name for one in earlier.needed for name in one.sources})
     if not changes:
         notices += _other_settings(repeated, earlier)
+    if run.method:
+        notices += _other_mappings(run, earlier)
     return repeat(contract, earlier, changes, engine, notices)
 
 
@@ -55,9 +58,19 @@ def _borrowed(run: Run) -> Iterator[BlueprintCall]:
             yield from repeated.calls
         elif other.blueprint:
             calls = (event for event in events if isinstance(event, ToolReturned))
-            yield from (BlueprintCall(other.blueprint, other.parameters, tuple(ids_of(one))) for one in calls)
+            for one in calls:
+                yield BlueprintCall(other.blueprint, other.parameters, tuple(ids_of(one)), other.as_of)
         else:
             yield from blueprint_calls(events)
+
+
+def _other_mappings(run: Run, earlier: Earlier) -> Iterator[str]:
+    today = {str(one): one.sql for one in run.workspace.mappings.select_related("source")}
+    views = {key: view for result in earlier.needed for key, view in result.recipe.views.items()}
+    pinned = Method.read(run.method).mappings
+    for key, view in sorted(views.items()):
+        if view.name in pinned.get(key.partition(".")[0], {}) and today.get(key) != view.sql:
+            yield f"The mapping {key} has since been changed. This answer goes by the report's pinned one."
 
 
 def _other_settings(run: Run, earlier: Earlier) -> Iterator[str]:

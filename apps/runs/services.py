@@ -22,6 +22,7 @@ from agent.storage import dump
 from apps.accounts.models import Member
 from apps.blueprints.services import saved_now
 from apps.definitions.services import pin
+from apps.runs.method import Method
 from apps.runs.models import Run
 from apps.runs.storage import engine_for, events_of, read_event
 from apps.runs.waking import wake
@@ -33,6 +34,7 @@ __all__ = [
     "ask",
     "ask_blueprint",
     "ask_sql",
+    "ask_unattended",
     "check_text",
     "engine_for",
     "events_of",
@@ -118,6 +120,22 @@ def ask_sql(
 
 
 @transaction.atomic
+def ask_unattended(
+    member: Member,
+    question: str,
+    method: Method,
+    sources: Iterable[Source],
+    *,
+    queue: bool = True,
+    **asked: object,
+) -> Run:
+    """A run by a pinned method, which nobody watches. With no blueprint, it is within the usage caps."""
+    pinned = {"method": method.text, "time_zone": method.time_zone, "unattended": True}
+    contract = {"question": question, **pinned, **_caps(member, asked), **asked}
+    return _create(member, uuid.uuid4(), contract, sources, queue)
+
+
+@transaction.atomic
 def repeat(
     member: Member,
     earlier: Run,
@@ -125,6 +143,7 @@ def repeat(
     click: str,
     changes: Sequence[Change] = (),
     question: str = "",
+    unattended: bool = False,
     queue: bool = True,
 ) -> Run:
     """Repeat an answer with no model: on fresh data, or on its own evidence with `changes`."""
@@ -139,6 +158,8 @@ def repeat(
         "parameters": earlier.parameters,
         "max_steps": 0,
         "time_zone": earlier.time_zone,
+        "method": earlier.method,
+        "unattended": unattended,
     }
     id = uuid.uuid5(earlier.id, json.dumps([str(member.pk), click, stored]))
     return _create(member, id, contract, earlier.sources.all(), queue)
@@ -168,10 +189,13 @@ def _start(member: Member, click: str, queue: bool, **asked: object) -> Run:
     # Before the month's cap is looked at, as the first click's run may have reached it.
     if started := workspace.runs.filter(id=id).first():
         return started
-    budget = Allowance(steps=0) if "blueprint" in asked else for_a_run(workspace)
-    caps = {"max_steps": budget.steps, "max_tokens": budget.tokens, "max_cost": budget.cost}
-    contract = {"time_zone": workspace.time_zone, **caps, **asked}
+    contract = {"time_zone": workspace.time_zone, **_caps(member, asked), **asked}
     return _create(member, id, contract, workspace.sources.filter(disconnected_at=None), queue)
+
+
+def _caps(member: Member, asked: Mapping[str, object]) -> dict[str, object]:
+    budget = Allowance(steps=0) if "blueprint" in asked else for_a_run(member.workspace)
+    return {"max_steps": budget.steps, "max_tokens": budget.tokens, "max_cost": budget.cost}
 
 
 def _create(
@@ -181,7 +205,7 @@ def _create(
     run, is_new = member.workspace.runs.get_or_create(id=id, defaults=defaults)
     if is_new:
         run.sources.set(sources)
-        pin(run)
+        pin(run, Method.read(run.method).definition_versions(run.workspace) if run.method else None)
         if queue:
             transaction.on_commit(partial(wake, run.id))
     return run

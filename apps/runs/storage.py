@@ -22,6 +22,7 @@ from apps.definitions.services import in_force, pinned
 from apps.runs import models
 from apps.runs.database import brief_transaction
 from apps.runs.judgements import judgements_at
+from apps.runs.method import Method
 from apps.runs.models import Run
 from apps.sources.models import Source
 from apps.sources.opening import OpenSources
@@ -77,7 +78,14 @@ def engine_for(run: Run, results: "RunResults | None" = None) -> Engine:
     zone, first = ZoneInfo(run.time_zone), root
     while first.earlier:
         first = first.earlier
-    sources = OpenSources(run.sources.select_related("workspace"), root.created_at, fresh=fresh, zone=zone)
+    method = Method.read(root.method) if root.method else None
+    sources = OpenSources(
+        run.sources.select_related("workspace"),
+        root.created_at,
+        fresh=fresh,
+        zone=zone,
+        mappings=method.mappings if method else None,
+    )
     engine = Engine(
         sources=sources,
         files=evidence_of(run.workspace),
@@ -91,10 +99,10 @@ def engine_for(run: Run, results: "RunResults | None" = None) -> Engine:
         fresh=fresh,
         conventions=conventions_at(run.workspace, first.created_at),
         exclusions=exclusions_at(run.workspace, first.created_at),
-        asked_on=first.created_at.astimezone(zone).date() if root.earlier_id else None,
+        asked_on=first.as_of or (first.created_at.astimezone(zone).date() if root.earlier_id else None),
         judgements=judgements_at(run.workspace, root.created_at),
     )
-    return within(run.prefix, engine)
+    return within(run.prefix, method.imposed(run.workspace, engine) if method else engine)
 
 
 def resettled(run: Run) -> dict[str, str]:

@@ -29,7 +29,7 @@ GRACE_SECONDS = 20
 
 
 @contextmanager
-def _left_to_the_next_sweep() -> Iterator[None]:
+def left_to_the_next_sweep() -> Iterator[None]:
     try:
         yield
     except (DatabaseAway, *AWAY) as error:
@@ -37,14 +37,14 @@ def _left_to_the_next_sweep() -> Iterator[None]:
 
 
 @app.task(name="runs.advance")  # type: ignore[untyped-decorator]
-@_left_to_the_next_sweep()
+@left_to_the_next_sweep()
 def advance_run(run_id: str) -> None:
     if due := advance(UUID(run_id)):
         wake(UUID(run_id), due)
 
 
 @app.task(name="runs.sweep")  # type: ignore[untyped-decorator]
-@_left_to_the_next_sweep()
+@left_to_the_next_sweep()
 def sweep() -> None:
     """Queue again every run whose wake-up or worker was lost."""
     now = timezone.now()

@@ -18,7 +18,7 @@ from apps.blueprints.services import browsing
 from apps.blueprints.views import address_of
 from apps.demo.suggestions import suggestions
 from apps.runs import services
-from apps.runs.access import asked_before, runs_for
+from apps.runs.access import asked_before, asked_by_people
 from apps.runs.follow_ups import up_to
 from apps.runs.forms import QuestionForm
 from apps.runs.models import Run
@@ -56,14 +56,14 @@ def ask(request: MemberRequest) -> HttpResponse:
         "suggestions": suggestions(timezone.localdate()) if workspace.is_demo else (),
         "areas": [(title, blueprints.folders(area).values()) for area, title in blueprints.AREAS.items()],
         "waiting": _waiting(request),
-        "runs": runs_for(request.member)[:RECENT],
+        "runs": asked_by_people(request.member)[:RECENT],
     }
     return render(request, "runs/ask.html", page)
 
 
 @require_safe
 def history(request: MemberRequest) -> HttpResponse:
-    runs = runs_for(request.member)
+    runs = asked_by_people(request.member)
     page = page_of(request, "page", runs.count())
     shown = {"section": "history", "runs": runs[page.offset : page.last], "page": page}
     return render(request, "runs/history.html", shown | {"waiting": _waiting(request)})
@@ -71,7 +71,7 @@ def history(request: MemberRequest) -> HttpResponse:
 
 def _waiting(request: MemberRequest) -> QuerySet[Run]:
     """Listed apart, as a run may wait for days and sink below newer ones."""
-    return runs_for(request.member).filter(status=Run.Status.WAITING)[:MOST_WAITING]
+    return asked_by_people(request.member).filter(status=Run.Status.WAITING)[:MOST_WAITING]
 
 
 def _put_question(

@@ -17,7 +17,7 @@ _REDIS = {"socket_connect_timeout": 5, "socket_timeout": 5, "socket_keepalive": 
 
 # Celery puts the working folder on the import path, where a stray pandas.py would be run as ours.
 _import_path = list(sys.path)
-app = Celery("tieout", include=["apps.runs.tasks", "apps.outbox.tasks"])
+app = Celery("tieout", include=["apps.runs.tasks", "apps.outbox.tasks", "apps.reports.tasks"])
 sys.path[:] = _import_path
 
 app.conf.update(
@@ -39,6 +39,6 @@ app.conf.update(
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_EXPIRY_SECONDS}}
-        for task in ("runs.sweep", "outbox.sweep")
+        for task in ("runs.sweep", "outbox.sweep", "reports.sweep", "reports.tick")
     },
 )

@@ -28,13 +28,20 @@ from connectors.core.errors import SourceError
 from connectors.core.facts import Facts, LocalFacts
 
 
-def open_source(source: Source, facts: Facts | None = None, zone: ZoneInfo | None = None) -> storage.Source:
+def open_source(
+    source: Source,
+    facts: Facts | None = None,
+    zone: ZoneInfo | None = None,
+    mapped: Mapping[str, str] | None = None,
+) -> storage.Source:
     """Never fails: a source that cannot be opened says why when it is read, and spoils no other."""
     try:
         connector = connect(source, unseal(source.sealed_settings), facts, zone)
     except SourceError as error:
         connector = _unavailable(source, error)
-    views = {saved.table: mapping(saved.table, saved.sql) for saved in source.mappings.all()}
+    if mapped is None:
+        mapped = {saved.table: saved.sql for saved in source.mappings.all()}
+    views = {table: mapping(table, sql) for table, sql in mapped.items()}
     spool = Spool(source.workspace.folder / "cache" / "fetching", f"{source.id} {source.revision}")
     heard = partial(health.note, source)
     return storage.Source(source.name, connector, source.freshness, views, spool, heard)
@@ -82,16 +89,18 @@ class OpenSources(Mapping[str, storage.Source]):
         *,
         fresh: bool = False,
         zone: ZoneInfo | None = None,
+        mappings: Mapping[str, Mapping[str, str]] | None = None,
     ) -> None:
-        """`zone` is the run's, in which it cuts its days though the workspace has since taken another."""
-        self._zone = zone
+        """`zone` and `mappings` are the run's, which it keeps though the workspace has since taken others."""
+        self._zone, self._mappings = zone, mappings or {}
         self._facts = partial(StoredFacts, asked_at=asked_at or timezone.now(), fresh=fresh)
         self.rows = {source.name: source for source in sources}
         self._open: dict[str, storage.Source] = {}
 
     def __getitem__(self, name: str) -> storage.Source:
         if name not in self._open:
-            self._open[name] = open_source(self.rows[name], self._facts(self.rows[name]), self._zone)
+            row = self.rows[name]
+            self._open[name] = open_source(row, self._facts(row), self._zone, self._mappings.get(name))
         return self._open[name]
 
     def __contains__(self, name: object) -> bool:

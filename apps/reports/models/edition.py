@@ -1,6 +1,14 @@
+import json
+from datetime import timedelta
+from functools import cached_property
+
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
+from agent.storage import load
+from agent.variance.key_figure import Findings
+from agent.variance.section import Section
 from apps.accounts.models import Member, Workspace
 from apps.outbox.models import Delivery
 from apps.reports.models.report import Report, Version
@@ -34,10 +42,21 @@ class Edition(models.Model):
     test_to = models.ForeignKey("reports.Destination", models.RESTRICT, null=True, related_name="+")
     due_at = models.DateTimeField(help_text="Its periods roll from this day, however late it runs.")
     created_at = models.DateTimeField(auto_now_add=True)
+    retries = models.OneToOneField(
+        "self", models.RESTRICT, null=True, related_name="retry", help_text="The failed one that it replaces."
+    )
+    investigate = models.BooleanField(default=False, help_text="Whether it may spend on the model.")
+    started_at = models.DateTimeField(null=True, help_text="When its turn came.")
+    wake_at = models.DateTimeField(null=True, help_text="When the sweeper next looks at it.")
 
     status = models.CharField(max_length=16, choices=Status, default=Status.WORKING)
     reason = models.TextField(blank=True, help_text="Why it failed. It holds no figure.")
+    notices = models.JSONField(default=list, help_text="What it says first, as written when it ended.")
     finished_at = models.DateTimeField(null=True)
+
+    tries = models.PositiveIntegerField(default=0, help_text="At handing it over to the outbox.")
+    claimed_until = models.DateTimeField(null=True, help_text="When the next such try may be made.")
+    handed_at = models.DateTimeField(null=True, db_index=True)
     deliveries = models.ManyToManyField(Delivery, related_name="editions")
 
     class Meta:
@@ -58,16 +77,37 @@ class Piece(models.Model):
         SECTION = "section"
         INVESTIGATION = "investigation"
         RECHECK = "recheck"
+        # Made before a long interruption, and no part of what the edition says.
+        SET_ASIDE = "set_aside"
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     edition = models.ForeignKey(Edition, models.CASCADE, related_name="pieces")
     section = models.CharField(max_length=64, help_text="The section's key.")
     role = models.CharField(max_length=16, choices=Role)
     run = models.OneToOneField(Run, models.RESTRICT, related_name="piece")
-    findings = models.TextField(blank=True, help_text="A section's key figures, as JSON.")
+    original = models.ForeignKey(
+        "self", models.RESTRICT, null=True, related_name="rechecks", help_text="The section that it rechecks."
+    )
+    waited = models.DurationField(default=timedelta, help_text="For its run, while Tieout was up.")
+    looked_at = models.DateTimeField(default=timezone.now)
+
+    settled = models.BooleanField(default=False, help_text="Whether its run has ended, and has been read.")
+    problem = models.TextField(blank=True, help_text="Why nothing of it is used, if so.")
+    findings = models.TextField(blank=True, help_text="Its key figures, as JSON.")
+    footing = models.TextField(blank=True, help_text="What its figures rest on, as JSON.")
+    changes = models.JSONField(default=list, help_text="The figures that a recheck found to have moved.")
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return str(self.run)
+
+    @cached_property
+    def asked(self) -> Section:
+        """For a section or a recheck, as it was set up when it was first run."""
+        return Section.model_validate_json(self.run.parameters["section"])
+
+    @cached_property
+    def found(self) -> Findings:
+        return load(Findings, json.loads(self.findings))

@@ -11,7 +11,7 @@ from agent.errors import Refused
 from apps.accounts.services import first_workspace_owner
 from apps.outbox import approvals
 from apps.runs import cancelling, follow_ups, inbox, services
-from apps.runs.access import runs_for
+from apps.runs.access import asked_by_people
 from apps.runs.advance import OWN_FAULT
 from apps.runs.models import Run
 from apps.runs.waking import hurry
@@ -74,7 +74,7 @@ def cancel(options: Namespace) -> None:
 
 
 def runs(options: Namespace) -> None:
-    listed = runs_for(first_workspace_owner())
+    listed = asked_by_people(first_workspace_owner())
     if options.json:
         say_json([{"run": str(run.id), "status": run.status, "question": run.question} for run in listed])
     elif listed:

@@ -13,6 +13,7 @@ from connectors.core.fields import Amount, Currency, Day, Text
 from connectors.core.pushdown import Days, Equals, Span
 from connectors.core.reading import Ask, Batch, Changed
 from connectors.core.records import Record
+from connectors.core.silence import silence
 from connectors.core.tables import Column, Type, View
 
 if TYPE_CHECKING:
@@ -177,9 +178,7 @@ def as_reached(table: ApiTable, reach: Record, now: datetime) -> ApiTable:
     if not reach.flag("complete"):
         warnings.append("Plaid cannot say whether it has loaded all of this bank's history.")
     if updated and now - updated > STALE:
-        warnings.append(
-            f"Plaid has not heard from the bank since {updated:%Y-%m-%d}. Later entries are missing."
-        )
+        warnings.append(silence("Plaid", "the bank", updated.date()))
     assert isinstance(table.source, Transactions)
     return replace(
         table,

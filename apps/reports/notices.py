@@ -1,0 +1,129 @@
+"""What an edition says before its sections. It is written once, when the edition ends."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from itertools import groupby
+
+from django.utils.timesince import timesince
+
+from agent.context.quoting import counted
+from agent.conventions.period import spoken
+from apps.reports import pinning, readers, rechecks
+from apps.reports.footing import Footing, footing_in
+from apps.reports.models import Edition, Piece
+from apps.reports.restatements import changes_in
+from apps.runs.method import Method
+
+LATE = timedelta(minutes=15)
+
+
+def lateness(edition: Edition) -> timedelta | None:
+    """By how much a scheduled edition began late, if it did."""
+    late = (edition.started_at or edition.created_at) - edition.due_at
+    return late if edition.cause == Edition.Cause.SCHEDULE and late > LATE else None
+
+
+def timing(edition: Edition) -> str:
+    """A sentence if it is late, or stands in for one that failed. It suits a failed edition too."""
+    due = _moment(edition, edition.due_at)
+    if edition.retries_id:
+        return f"This edition replaces the one of {due}, which failed. It covers the same period."
+    if late := lateness(edition):
+        by = timesince(edition.due_at, edition.due_at + late).replace("\xa0", " ").replace(",", " and")
+        return (
+            f"This edition is late by {by}. It was due on {due}, and covers the period that it would have "
+            f"then, from the records as they were on {_moment(edition, edition.due_at + late)}."
+        )
+    return ""
+
+
+def alarms(edition: Edition) -> list[str]:
+    """What a report may not stay quiet about, whether or not anything is material."""
+    titles = _titles(edition)
+    checks = [
+        f"A check did not hold in “{titles[key]}”: {name}."
+        for key, footing in _footings(edition).items()
+        for name in footing.failed_checks
+    ]
+    return [*checks, *_changed(edition, titles), *_not_rechecked(edition, titles)]
+
+
+def of_method(edition: Edition) -> list[str]:
+    footings = _footings(edition)
+    since = _since_the_last(edition, footings)
+    return list(dict.fromkeys([*since, *pinning.drift(edition.version, footings), *_torn(footings)]))
+
+
+def _changed(edition: Edition, titles: Mapping[str, str]) -> Iterator[str]:
+    for _, group in groupby(changes_in(edition), lambda one: (one.now_run, one.period)):
+        first, *others = group
+        was, now, difference = first.shown
+        example = f"{first.label} was {was} and is now {now}" + f" ({difference})" * (difference != "n/a")
+        example += f", and {counted(len(others), 'other figure')} moved" if others else ""
+        where = f"“{titles[first.section]}” for {first.period}"
+        if first.restated:
+            caution = f" There has also been a change to {first.caution}." if first.caution else ""
+            yield f"Restated: {where} has changed since it was reported. {example}.{caution}"
+        else:
+            cause = first.caution or "the date, a customer's link or a decision on an open item"
+            yield (
+                f"{where} now comes out differently, though none of its records has changed. {example}. "
+                f"That can come of a change to {cause}."
+            )
+
+
+def _not_rechecked(edition: Edition, titles: Mapping[str, str]) -> Iterator[str]:
+    failed = edition.pieces.filter(role=Piece.Role.RECHECK).exclude(problem="").select_related("original")
+    unmade = [(one.original, one.problem) for one in failed if one.original]
+    unmade += [(one, "There was no time left for it.") for one in rechecks.unmade(edition)]
+    for (key, problem), group in groupby(unmade, lambda one: (one[0].section, one[1])):
+        periods = " or ".join(piece.found.period for piece, _ in group)
+        yield f"In “{titles[key]}”, whether {periods} has changed could not be checked. {problem}"
+
+
+def _since_the_last(edition: Edition, footings: Mapping[str, Footing]) -> Iterator[str]:
+    """Since the last that was received, so that an edition which stayed quiet does not use up the news."""
+    if (last := readers.last_told(edition)) is None:
+        return
+    before = {piece.section: piece for piece in last.pieces.filter(role=Piece.Role.SECTION)}
+    pins, changed = pinning.pins_of(edition.version), []
+    for section in edition.version.setup.sections:
+        if (piece := before.get(section.key)) is None:
+            continue
+        pin, now, then = pins[section.key], footings[section.key], footing_in(piece)
+        if pinning.measure(piece.asked) != pinning.measure(section):
+            changed.append(f"how “{section.title}” is set up")
+            continue
+        method = Method.read(piece.run.method)
+        changed += pinning.differences(edition.workspace, section, method, pin.method, [now, then])
+        # The others are told as drift.
+        adopted = set(now.other_blueprints(then.blueprints)) - set(now.other_blueprints(pin.blueprints))
+        changed += [f"the SQL of {what}" for what in (*sorted(adopted), *now.other_views(then))]
+    if changed:
+        day = spoken(last.due_at.astimezone(edition.workspace.zone).date())
+        yield (
+            f"The method has changed since the edition of {day}, in {'; '.join(dict.fromkeys(changed))}. "
+            "Figures may not be comparable with those reported before."
+        )
+
+
+def _torn(footings: Mapping[str, Footing]) -> Iterator[str]:
+    """A vendor's records are shared by the sections, but a changed file is always read again."""
+    versions: dict[str, str] = {}
+    for footing in footings.values():
+        for key, version in footing.tables.items():
+            if versions.setdefault(key, version) != version:
+                yield f"{key} changed while this edition was being made, so its sections may not agree."
+
+
+def _footings(edition: Edition) -> dict[str, Footing]:
+    return {piece.section: footing_in(piece) for piece in edition.pieces.filter(role=Piece.Role.SECTION)}
+
+
+def _titles(edition: Edition) -> dict[str, str]:
+    return {section.key: section.title for section in edition.version.setup.sections}
+
+
+def _moment(edition: Edition, moment: datetime) -> str:
+    local = moment.astimezone(edition.workspace.zone)
+    return f"{spoken(local.date())} at {local:%H:%M %Z}"
