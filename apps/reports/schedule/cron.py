@@ -8,11 +8,12 @@ from datetime import date, datetime, time, timedelta
 from cronsim import CronSim, CronSimError
 
 from agent.errors import Refused
-from apps.reports.schedule.days import Days
+from apps.reports.schedule.days import Days, ordinal
 
 _FIELDS = (
     "Cron has five fields: minute, hour, day of the month, month and day of the week, as in 0 9 * * MON."
 )
+_NEVER = "No day fits it, so it would never run."
 _ANY_DAY = date(2000, 1, 1)
 
 
@@ -33,7 +34,8 @@ class Cron(Days):
 
     def __str__(self) -> str:
         said = CronSim(f"0 0 {self.fields}", datetime.combine(_ANY_DAY, time())).explain()
-        said = said.removeprefix("At 00:00 ")
+        # cronsim writes "31th".
+        said = re.sub(r"(\d+)th", lambda found: ordinal(int(found[1])), said.removeprefix("At 00:00 "))
         if re.fullmatch(r"\* \* [^L#]+", self.fields):
             said = said.replace("on ", "every ", 1)
         return said if said.startswith(("on ", "every ")) else f"every day {said}"
@@ -51,8 +53,9 @@ def read(text: str) -> tuple[Days, list[time]] | None:
     try:
         parsed = CronSim(" ".join(fields), datetime.combine(_ANY_DAY, time()))
     except CronSimError as why:
-        raise Refused(f"{why}. {_FIELDS}") from None
+        lacking = "day-of-month" in str(why) and fields[2] in ("30", "31")
+        raise Refused(_NEVER if lacking else f"{why}. {_FIELDS}") from None
     days = Cron(" ".join(fields[2:]))
     if next(days.since(_ANY_DAY), None) is None:
-        raise Refused("No day fits it, so it would never run.")
+        raise Refused(_NEVER)
     return days, [time(hour, minute) for hour in parsed.hours for minute in parsed.minutes]
