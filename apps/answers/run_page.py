@@ -26,7 +26,7 @@ from apps.runs.access import run_or_404
 from apps.runs.assumptions import AssumptionsForm, assumptions_form, start_repeat
 from apps.runs.comparison import comparison_of
 from apps.runs.controls import Unsent
-from apps.runs.follow_ups import thread_of
+from apps.runs.follow_ups import first_asked, from_a_report, thread_of
 from apps.runs.models import Run
 from apps.runs.reading import readings_of
 from apps.runs.services import answer_of, engine_for, failure_of, last_event, model_configured
@@ -79,6 +79,8 @@ def _page(
         "click": uuid4(),
         "again": f"{asking}?from={run.id}",
         "gone": is_deleted(run.workspace, run.blueprint),
+        "reported": from_a_report(run),
+        "piece": getattr(run if run.unattended else first_asked(run), "piece", None),
         "model": opened and opened.model,
         "budget": progress.budget_of(run),
         "plan": progress.plan_of(run),

@@ -24,6 +24,7 @@ from agent.saved.spelling import dates_in
 from apps.accounts.access import MemberRequest
 from apps.blueprints import services
 from apps.runs.access import run_or_404
+from apps.runs.follow_ups import from_a_report
 from apps.runs.models import Run
 from apps.runs.repeats import with_history
 
@@ -141,6 +142,8 @@ def edit(request: MemberRequest, saved_id: int) -> HttpResponse:
 def _original(run: Run) -> Original:
     if run.status != Run.Status.ANSWERED:
         raise Refused("Only a run that has an answer can be saved.")
+    if from_a_report(run):
+        raise Refused("This answer rests on a report's section, which is run again by its report.")
     if run.blueprint not in ("", OWN_SQL):
         raise Refused("This answer came from a blueprint, which can be run for any period as it is.")
     return Original(with_history(run), own_sql=run.blueprint == OWN_SQL)

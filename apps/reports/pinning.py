@@ -72,7 +72,7 @@ def drift(version: Version, footings: Mapping[str, Footing] | None = None) -> li
     run, it is taken to read everything.
     """
     workspace, pins = version.workspace, pins_of(version)
-    today, changed, upgraded = Method.today(workspace), [], []
+    today, changed, upgraded = Method.today(workspace), list[str](), list[str]()
     for section in version.setup.sections:
         pinned = pins[section.key]
         footing = footings[section.key] if footings else _latest_footing(version, section)

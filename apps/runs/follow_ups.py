@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from agent.engine.engine import Engine
 from agent.errors import Refused
 from agent.events import Event
+from agent.variance.section import BLUEPRINT as SECTION
 from apps.accounts.models import Member
 from apps.runs import services
 from apps.runs.models import Run
@@ -54,6 +55,11 @@ def up_to(run: Run) -> list[Run]:
     while before := first_asked(thread[-1]).follows:
         thread.append(before)
     return thread[::-1]
+
+
+def from_a_report(run: Run) -> bool:
+    """Whether it is a report's section, or repeats or follows one."""
+    return any(one.blueprint == SECTION for one in up_to(run))
 
 
 def first_asked(run: Run) -> Run:
