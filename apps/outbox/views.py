@@ -2,28 +2,25 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import Q, QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest
 from apps.accounts.models import Member
-from apps.outbox import approvals, message
+from apps.outbox import approvals, preview
 from apps.outbox.interventions import intervene
 from apps.outbox.models import Delivery
 from apps.runs.access import runs_for
 from apps.site.paging import page_of
-
-# An email's styles are inline. It gets those, and can run, load and submit nothing.
-EMAIL_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 @require_safe
 def outbox(request: MemberRequest) -> HttpResponse:
     every = _deliveries(request.member).defer("payload")
     held = Q(status=Delivery.Status.HELD)
-    stuck = Q(status__in=Delivery.STUCK)
+    stuck = Q(status__in=Delivery.STUCK) | Q(alarm=True)
     rest = every.exclude(held | stuck)
     page = page_of(request, "page", rest.count())
     context = {
@@ -38,37 +35,25 @@ def outbox(request: MemberRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def delivery(request: MemberRequest, delivery_id: UUID) -> HttpResponse:
+def delivery(request: MemberRequest, delivery_id: UUID) -> HttpResponseBase:
     found = get_object_or_404(_deliveries(request.member), id=delivery_id)
     if request.method == "POST":
         return _act(request, found)
-    if request.GET.get("as") == "html":
-        html = message.part_of(found.payload, "html")
-        return HttpResponse(html, headers={"Content-Security-Policy": EMAIL_POLICY})
-    if request.GET.get("as") == "eml":
-        saved = {"Content-Disposition": f'attachment; filename="{found.id.hex}.eml"'}
-        return HttpResponse(bytes(found.payload), content_type="message/rfc822", headers=saved)
-    email = message.parsed(found.payload)
-    context = {
-        "section": "outbox",
-        "delivery": found,
-        "headers": [(name, email[name]) for name in ("From", "To", "Subject", "Date", "Message-ID")],
-        "text": message.part_of(found.payload, "plain"),
-    }
-    return render(request, "outbox/delivery.html", context)
+    return preview.respond(request, found, "outbox/delivery.html", {"section": "outbox"})
 
 
 def _act(request: MemberRequest, found: Delivery) -> HttpResponse:
     action = request.POST.get("action", "")
     try:
-        if action in ("approve", "deny"):
+        # An edition's messages are approved together, at an address of the edition's.
+        if found.run and action in ("approve", "deny"):
             approvals.decide(request.member, found.run, approved=action == "approve")
         else:
             intervene(request.member, found, action, request.POST.get("version", ""))
     except Refused as refusal:
         messages.warning(request, str(refusal))
-    return redirect(found.run if "from_run" in request.POST else found)
+    return redirect(found.run if found.run and "from_run" in request.POST else found)
 
 
 def _deliveries(member: Member) -> QuerySet[Delivery]:
-    return member.workspace.deliveries.filter(Q(run=None) | Q(run__in=runs_for(member))).select_related("run")
+    return member.workspace.deliveries.filter(Q(run=None) | Q(run__in=runs_for(member)))

@@ -19,6 +19,10 @@ def receiver(delivery: Delivery) -> str:
     return _RECEIVERS[delivery.channel]
 
 
+def heading(delivery: Delivery) -> str:
+    return f"{delivery.get_channel_display()}: {delivery.subject}"
+
+
 def label(delivery: Delivery) -> str:
     if delivery.status == Status.DROPPED and delivery.in_doubt:
         return "Left unknown"

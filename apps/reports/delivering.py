@@ -1,10 +1,6 @@
 """Puts a finished edition's messages in the outbox, and takes the decision on them."""
 
-import uuid
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from email.headerregistry import Address
 from functools import partial
 
 from django.db import transaction
@@ -18,11 +14,10 @@ from apps.outbox.message import Email
 from apps.outbox.models import Delivery
 from apps.outbox.settings import DEMO
 from apps.reports import consent, destinations
-from apps.reports.messages import email, owner, slack, webhook
-from apps.reports.messages.issue import Issue, issue_of
+from apps.reports.messages import owner, writing
 from apps.reports.models import Destination, Edition, Handover
 
-Kind, Status = Destination.Kind, Delivery.Status
+Status = Delivery.Status
 _APPROVAL = "approval"
 
 
@@ -40,7 +35,7 @@ def hand_over(edition: Edition, *, queue: bool = True) -> None:
     while not Handover.objects.filter(edition=edition).exists():
         # Written before the lock is taken, as a workbook takes a while.
         audience = _audience(edition)
-        messages = _for_readers(edition, audience.reached)
+        messages = writing.for_readers(edition, audience.reached)
         with transaction.atomic():
             destinations.lock(edition.report)
             if _audience(edition) == audience:
@@ -66,13 +61,13 @@ def decide(member: Member, edition: Edition, *, approved: bool, queue: bool = Tr
             if approved:
                 _start(delivery, queue)
             delivery.save()
-        elif delivery.id == uuid.uuid5(edition.id, _APPROVAL):
+        elif delivery.id == writing.key(edition, _APPROVAL):
             withdraw(delivery.id, delivery.recipients[0])
 
 
 def needs_approval(edition: Edition) -> bool:
     """A quiet one does too. It sends nothing, but its figures would be read from the report's address."""
-    return _has_figures(edition) and edition.cause in Edition.ISSUED and edition.version.setup.approval
+    return has_figures(edition) and edition.cause in Edition.ISSUED and edition.version.setup.approval
 
 
 def awaits_approval(edition: Edition) -> bool:
@@ -83,7 +78,7 @@ def released(edition: Edition) -> bool:
     """Whether its figures may leave: it was issued, did not fail, and has any approval that it needs."""
     if needs_approval(edition):
         return Handover.objects.filter(edition=edition, approved=True).exists()
-    return _has_figures(edition) and edition.cause in Edition.ISSUED
+    return has_figures(edition) and edition.cause in Edition.ISSUED
 
 
 def send_now(edition: Edition) -> list[str]:
@@ -97,13 +92,13 @@ def skipped(edition: Edition) -> list[list[str]]:
     return Handover.objects.filter(edition=edition).values_list("skipped", flat=True).first() or []
 
 
-def _has_figures(edition: Edition) -> bool:
+def has_figures(edition: Edition) -> bool:
     return edition.status in (Edition.Status.READY, Edition.Status.QUIET)
 
 
 def _audience(edition: Edition) -> _Audience:
     every = Destination.objects.filter(report=edition.report_id)
-    if edition.cause == Edition.Cause.TEST and edition.test_to_id and _has_figures(edition):
+    if edition.cause == Edition.Cause.TEST and edition.test_to_id and has_figures(edition):
         wanted = every.filter(id=edition.test_to_id)
     elif edition.cause in Edition.ISSUED and edition.status == Edition.Status.READY:
         wanted = every.exclude(removed_at__lt=edition.created_at)
@@ -116,43 +111,6 @@ def _audience(edition: Edition) -> _Audience:
         else:
             audience.reached.append(destination)
     return audience
-
-
-def _for_readers(edition: Edition, reached: Sequence[Destination]) -> dict[Delivery, list[Destination]]:
-    if not reached:
-        return {}
-    issue = issue_of(edition)
-    messages = {_posted(issue, one): [one] for one in reached if one.kind != Kind.EMAIL}
-    if mailed := [one for one in reached if one.kind == Kind.EMAIL]:
-        messages[_mailed(edition, "readers", email.compose(issue), [one.label for one in mailed])] = mailed
-    return messages
-
-
-def _posted(issue: Issue, destination: Destination) -> Delivery:
-    return Delivery(
-        id=uuid.uuid5(issue.edition.id, str(destination.id)),
-        workspace=issue.edition.workspace,
-        channel=destination.kind,
-        recipients=[destination.label],
-        sealed_target=destination.sealed_settings,
-        subject=issue.subject,
-        payload=slack.compose(issue) if destination.kind == Kind.SLACK else webhook.compose(issue),
-    )
-
-
-def _mailed(edition: Edition, purpose: str, message: Email, to: list[str]) -> Delivery:
-    id, workspace = uuid.uuid5(edition.id, purpose), edition.workspace
-    sender: Address | None = None
-    with suppress(Refused):
-        sender = approvals.server_for(workspace).sender
-    return Delivery(
-        id=id,
-        workspace=workspace,
-        sender=sender.addr_spec if sender else "",
-        recipients=to,
-        subject=message.subject,
-        payload=message.as_bytes(id, sender, to, timezone.localtime(timezone=workspace.zone)),
-    )
 
 
 def _store(
@@ -182,7 +140,7 @@ def _store(
 def _tell_owner(edition: Edition, purpose: str, message: Email, queue: bool, *, alarm: bool) -> None:
     """An alarm stays in the Outbox until a person has seen it, whether or not it can be mailed."""
     address = destinations.contact_of(edition.report.owner)
-    delivery = _mailed(edition, purpose, message, [address] if address else [])
+    delivery = writing.as_email(edition, purpose, message, [address] if address else [])
     delivery.alarm = alarm
     if not (alarm or (address and delivery.sender)):
         return

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from apps.reports import edition_page, views
+from apps.reports import destination_pages, edition_page, views
 
 urlpatterns = [
     path("", views.reports, name="reports"),
     path("<uuid:report_id>/", views.report, name="report"),
     path("<uuid:report_id>/editions/<uuid:edition_id>/", edition_page.edition, name="edition"),
+    *destination_pages.urlpatterns,
 ]

@@ -14,6 +14,9 @@ register = template.Library()
 register.filter("label", wording.label)
 register.filter("caution", wording.caution)
 register.filter("account", wording.account)
+register.filter("receiver", wording.receiver)
+register.filter("heading", wording.heading)
+register.filter("open_to", interventions.open_to)
 register.filter("version", interventions.version_of)
 
 _STYLES = {

@@ -7,7 +7,7 @@ from django.utils import timezone
 from agent.variance.section import Section
 from apps.reports.setup import Setup
 
-POSTED = set()
+POSTED = {"edition-decision"}
 
 
 def values(member):

@@ -1,0 +1,41 @@
+"""What the partials on destinations and deliveries need to know."""
+
+from typing import Any
+
+from django import template
+from django.conf import settings
+
+from apps.accounts.models import Member
+from apps.outbox import approvals
+from apps.reports import consent, delivering, destinations, services
+from apps.reports.models import Edition, Handover, Report
+
+register = template.Library()
+
+
+@register.simple_tag
+def audience_of(report: Report, member: Member) -> dict[str, Any]:
+    version = report.version
+    found = destinations.of(report).select_related("added_by__user", "consented_by__user", "consented_to")
+    rows = [(one, consent.is_outside(one), consent.bar(one, version)) for one in found]
+    may_change = services.may_change(member, report)
+    return {
+        "rows": rows,
+        "version": version.number,
+        "may_change": may_change,
+        "may_consent": may_change and member.role == Member.Role.OWNER,
+        "contact": destinations.contact_of(report.owner),
+        "inside": settings.TIEOUT_INSIDE_DOMAINS,
+        "unlinked": not settings.TIEOUT_ORIGIN,
+        "no_mail": approvals.why_not(member.workspace),
+    }
+
+
+@register.simple_tag
+def handover_of(edition: Edition) -> dict[str, Any]:
+    return {
+        "record": Handover.objects.filter(edition=edition).first(),
+        "deliveries": edition.deliveries.defer("payload").order_by("created_at"),
+        "awaited": delivering.awaits_approval(edition),
+        "has_figures": delivering.has_figures(edition),
+    }
