@@ -9,6 +9,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from agent.answer.markup import printable
 from agent.engine.records import to_json
 from agent.errors import Refused
 from connectors.core.tables import Value
@@ -20,6 +21,7 @@ MAX_CHARACTERS = 32_767
 MAX_LINKS = 65_530
 MAX_LINK_LENGTH = 2_079
 MAX_DIGITS = 15
+MAX_ROW_HEIGHT = 409
 
 Style = Mapping[str, Any]
 
@@ -27,6 +29,8 @@ Style = Mapping[str, Any]
 INPUT: Style = {"font_color": "#0000FF"}
 LINKED: Style = {"font_color": "#006B2D"}
 ASSUMED: Style = {"bg_color": "#FFF9C4"}
+PASTED: Style = {"bg_color": "#FDE9D9", "italic": True}
+"""For a value that Tieout computed and the workbook does not, and for what rests on one."""
 LINK: Style = {"font_color": "#1F4E9E", "underline": 1}
 TITLE: Style = {"bold": True, "font_size": 14}
 BOLD: Style = {"bold": True}
@@ -35,6 +39,9 @@ CODE: Style = {"font_name": "Courier New", "font_size": 9}
 HEADING: Style = {"bold": True, "bottom": 1}
 RIGHT: Style = {"align": "right"}
 WRAPPED: Style = {"text_wrap": True, "valign": "top"}
+SMALL: Style = {**QUIET, "font_size": 9}
+GOOD: Style = {"font_color": "#0B4D23", "bg_color": "#DFF2E3"}
+BAD: Style = {"font_color": "#7A1410", "bg_color": "#F9D0CC"}
 
 _TRUTH: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # LibreOffice would show 1 and 0
 _CUT = " … [cut: a cell holds no more]"
@@ -51,11 +58,11 @@ class Book:
 
     def name(self, wanted: str) -> str:
         """Reserve a sheet name that Excel accepts, as near to the wanted one as may be."""
-        stem = re.sub(r"[^\w .-]+", "_", wanted).encode("utf-16-le")[:62].decode("utf-16-le", "ignore")
-        name, attempt = stem.strip() or "Sheet", 1
+        stem = _first(31, re.sub(r"[^\w .,&-]+", "_", wanted)).strip() or "Sheet"
+        name, attempt = stem, 1
         while name.casefold() in self._names:
             attempt += 1
-            name = f"{stem[: 30 - len(str(attempt))]}_{attempt}"
+            name = f"{_first(30 - len(str(attempt)), stem)}_{attempt}"
         self._names.add(name.casefold())
         return name
 
@@ -76,6 +83,8 @@ class Sheet:
         self.page = book.workbook.add_worksheet(name)
         self.page.set_landscape()
         self.page.fit_to_pages(1, 0)
+        self.page.set_margins(0.5, 0.5, 0.6, 0.7)
+        self.page.set_footer("&L&8&A&R&8Page &P of &N")
         self.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         self._links = 0
         self._widths: dict[int, int] = {}
@@ -102,8 +111,10 @@ class Sheet:
         self.row += 1
 
     def text(self, column: int, text: str, style: Style | None = None, *, fit: bool = True) -> None:
-        if len(text) > MAX_CHARACTERS // 2 and len(units := text.encode("utf-16-le")) > 2 * MAX_CHARACTERS:
-            text = units[: 2 * (MAX_CHARACTERS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+        if not text.isascii():
+            text = text.encode(errors="replace").decode()  # half of a surrogate pair cannot be written
+        if len(text) > MAX_CHARACTERS // 2 and _first(MAX_CHARACTERS, text) != text:
+            text = _first(MAX_CHARACTERS - len(_CUT), text) + _CUT
             self._note_cut(f"text longer than {MAX_CHARACTERS:,} characters is cut, and marked so")
         style = style or {}
         if text.startswith(("=", "+", "-", "@")):
@@ -141,28 +152,53 @@ class Sheet:
 
     def jump(self, column: int, text: str, address: str, style: Style = LINK) -> None:
         """A link to a cell of this workbook."""
-        self._links += 1
-        self.page.write_url(self.row, column, f"internal:{address}", self.book.format(style), text)
+        if self._has_room_for_link():
+            # The link keeps a copy of its text, in which control characters are not escaped.
+            self.page.write_url(self.row, column, f"internal:{address}", None, printable(text[:100]))
+        self.text(column, text, style, fit=False)
 
-    def link(self, column: int, url: str) -> None:
-        """A link to a vendor's page. Any other kind of address stays text."""
-        if self._links >= MAX_LINKS:
-            self._note_cut(f"links after the first {MAX_LINKS:,} are plain text")
-        elif re.fullmatch(r"https?://[!-~]+", url) and len(url) <= MAX_LINK_LENGTH:
-            self._links += 1
-            self.page.write_url(self.row, column, url, self.book.format(LINK), url)
-            self.widen(column, len(url))
-            return
-        self.text(column, url)
+    def link(self, column: int, url: str, text: str = "", style: Style = LINK) -> None:
+        """A link to a web page. Any other kind of address stays text."""
+        if _is_web_address(url) and self._has_room_for_link():
+            self.page.write_url(self.row, column, url, self.book.format(style), url)
+            if text:
+                self.text(column, text, style)
+            else:
+                self.widen(column, len(url))
+        else:
+            self.text(column, text or url)
+
+    def highlight(self, cells: str, condition: str, style: Style) -> None:
+        """Restyle a range for as long as a formula about its first cell is true."""
+        rule = {"type": "formula", "criteria": f"={condition}", "format": self.book.format(style)}
+        self.page.conditional_format(cells, rule)
 
     def widen(self, column: int, characters: int) -> None:
         if (width := min(characters, _WIDEST) + 2) > self._widths.get(column, 9):
             self._widths[column] = width
             self.page.set_column(column, column, width)
 
+    def _has_room_for_link(self) -> bool:
+        self._links += 1
+        if self._links > MAX_LINKS:
+            self._note_cut(f"links after the first {MAX_LINKS:,} are plain text")
+        return self._links <= MAX_LINKS
+
     def _note_cut(self, what: str) -> None:
         if (note := f"On the sheet {self.name}, {what}.") not in self.book.cuts:
             self.book.cuts.append(note)
+
+
+def _first(characters: int, text: str) -> str:
+    """As Excel counts them, which takes an emoji for two."""
+    return text.encode("utf-16-le")[: 2 * characters].decode("utf-16-le", "ignore")
+
+
+def _is_web_address(url: str) -> bool:
+    if not re.fullmatch(r"https?://[!-~]+", url):
+        return False
+    # The limit is on the address once these are escaped.
+    return len(url) + 2 * len(re.findall(r'["%<>\[\]^`{}]', url)) <= MAX_LINK_LENGTH
 
 
 def too_long(value: Value) -> bool:
@@ -173,11 +209,11 @@ def too_long(value: Value) -> bool:
     )
 
 
-def number_format(places: int, before: str = "", after: str = "") -> str:
-    """Separators, and a negative in brackets with the digits still in line."""
+def number_format(places: int, before: str = "", after: str = "", *, dash: bool = True) -> str:
+    """Separators, a negative in brackets with the digits still in line, and a dash for exactly zero."""
     digits = "#,##0" + ("." + "0" * min(places, 30) if places else "")
     body = ('"' + before.replace('"', "") + '"' if before else "") + digits + after
-    return f"{body}_);({body})"
+    return f"{body}_);({body})" + ';"–"_)' * dash
 
 
 LONG_NUMBERS = (
