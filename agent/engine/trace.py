@@ -16,7 +16,7 @@ from agent.engine.records import Cell, Result, to_json
 from agent.engine.results import currency_sql, stored_sql
 from agent.engine.sql.calls import Call
 from agent.engine.sql.expressions import Expr, Field, all_of
-from agent.engine.sql.stages import Group, Origin, Scan, Stage, Window, names
+from agent.engine.sql.stages import Group, Origin, Rowwise, Scan, Stage, Window, names
 from agent.engine.working import Basis, Condition, Input, Order, Part, Reason, Record, Working
 from agent.engine.written import as_sql, filled, unwidened
 from agent.errors import Refused
@@ -96,7 +96,9 @@ class Trace:
         """The same cell in each stage that only hands it on, down to where it was computed."""
         path = [self._cell]
         while not self._computes(cell := path[-1]):
-            below = [one for one in self._lineage.step(cell) if self._read(one)]
+            # A row that was found in such a stage is in its input too, and need not be read again.
+            found = cell.rows if len(path) > 1 and isinstance(cell.stage, Rowwise) else None
+            below = [one for one in self._lineage.step(cell) if one.rows == found or self._read(one)]
             if len(below) != 1 or (cell.field and not below[0].field):
                 break
             path.append(below[0])
