@@ -17,6 +17,8 @@ from agent.variance.key_figure import Findings
 from apps.runs.models import Run
 from apps.runs.services import engine_for
 
+FICTIONAL = "This is demonstration data. The company and every figure are fictional."
+
 
 @dataclass(frozen=True)
 class Part:

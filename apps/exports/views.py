@@ -1,4 +1,6 @@
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from uuid import UUID
 
@@ -27,7 +29,7 @@ def bundle(request: MemberRequest, run_id: UUID) -> HttpResponseBase:
     context = {
         "run": run,
         "signer": fingerprint_of(run.workspace),
-        "filename": _filename(run, BUNDLE),
+        "filename": _filename(run.question, BUNDLE),
         "fetches": list(fetches.values()),
     }
     return render(request, "exports/bundle.html", context)
@@ -36,16 +38,24 @@ def bundle(request: MemberRequest, run_id: UUID) -> HttpResponseBase:
 @require_safe
 def download(request: MemberRequest, run_id: UUID, format: Format) -> HttpResponseBase:
     run, answer = _answered(request, run_id)
+    write = partial(format.write, run, answer)
+    return as_download(request, format, write, run.question, back_to=run.get_absolute_url())
+
+
+def as_download(
+    request: MemberRequest, format: Format, write: Callable[[Path], None], title: str, *, back_to: str
+) -> HttpResponseBase:
+    """If the file is refused, the page at `back_to` says why."""
     with tempfile.TemporaryDirectory() as folder:
         target = Path(folder) / f"answer{format.suffix}"
         try:
-            format.write(run, answer, target)
+            write(target)
         except Refused as refusal:
             messages.error(request, f"No {format.noun} was made. {refusal}")
-            return redirect(run)
+            return redirect(back_to)
         # An open file outlives its folder, and the response closes it.
         file = target.open("rb")
-    name = _filename(run, format)
+    name = _filename(title, format)
     return FileResponse(file, as_attachment=True, filename=name, content_type=format.content_type)
 
 
@@ -56,5 +66,5 @@ def _answered(request: MemberRequest, run_id: UUID) -> tuple[Run, Answer]:
     return run, answer
 
 
-def _filename(run: Run, format: Format) -> str:
-    return (slugify(run.question)[:60].strip("-") or "answer") + format.suffix
+def _filename(title: str, format: Format) -> str:
+    return (slugify(title)[:60].strip("-") or "answer") + format.suffix

@@ -191,7 +191,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         type=Path,
         required=True,
-        help=".xlsx for a workbook, .zip for a signed bundle",
+        help=".xlsx for a workbook, .pdf, .csv, or .zip for a signed bundle",
     )
 
     verify = _command(commands, "verify", "verify.verify", "recompute a bundle's answer", json=False)

@@ -6,14 +6,16 @@ from pathlib import Path
 from agent.answer.document import Answer, Chart
 from apps.answers.charts import draw
 from apps.exports.pack import Pack
+from apps.exports.pdf.document import document_of
 from apps.exports.pdf.shapes import shapes_of
-from apps.exports.pdf.typesetting import Copy, as_png
+from apps.exports.pdf.typesetting import Copy, as_pdf, as_png
 
 _PICTURE_WIDTH = 576  # with its margins, 600
 
 
 def write_pdf(pack: Pack, target: Path) -> None:
-    raise NotImplementedError
+    """Needs no source. Raises `Refused` if it is too large, or its evidence does not give its figures."""
+    target.write_bytes(as_pdf("document.typ", Copy.of(document_of(pack))))
 
 
 def chart_png(chart: Chart, answer: Answer) -> bytes:

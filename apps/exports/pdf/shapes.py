@@ -10,7 +10,7 @@ from apps.answers.charts import LETTER, Bar, Drawing
 from apps.exports.pdf.typesetting import Data
 
 _ROW, _BAR = 30, 18
-_CITATION = 16  # the room beside a value for its number
+_CITATION = 22  # the room beside a value for its number
 _MOST_DOTS = 60
 _TALLEST = 840
 

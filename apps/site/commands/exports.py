@@ -15,8 +15,8 @@ from apps.site.commands.output import say
 def export(options: Namespace) -> None:
     target: Path = options.to
     if not (format := FORMATS.get(target.suffix.lower())):
-        kinds = " or ".join(f"{one.suffix} for a {one.noun}" for one in FORMATS.values())
-        raise Refused(f"Tieout cannot export to {target.name!r}. End the file's name with {kinds}.")
+        kinds = ", ".join(FORMATS)
+        raise Refused(f"Tieout cannot export to {target.name!r}. End the file's name with one of {kinds}.")
     run, answer = answered(options.run)
     try:
         # Written aside and renamed, so that a failure neither leaves half a file nor spoils an older one.

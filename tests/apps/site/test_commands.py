@@ -114,7 +114,7 @@ def test_an_answer_is_traced_and_exported_after_its_source_and_secret_are_gone(t
     }
     assert "no figure 'f99'" in tieout("trace", run, "f99", status=1).stderr
 
-    assert ".xlsx" in tieout("export", run, "--to", "answer.pdf", status=1).stderr
+    assert ".xlsx" in tieout("export", run, "--to", "answer.docx", status=1).stderr
     tieout("export", run, "--to", "answer.xlsx")
     book = openpyxl.load_workbook(tieout.folder / "answer.xlsx")
     assert "sales.csv:4" in {cell for sheet in book for row in sheet.values for cell in row}

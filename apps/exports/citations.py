@@ -1,0 +1,88 @@
+"""A pack's figures, numbered in reading order. The PDF and the CSV give a figure the same number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+
+from agent.answer.document import Chart, Figure, Grid
+from agent.answer.formats import display
+from agent.answer.terminal import plain
+from agent.engine.records import BY_PERSON, Fetch, Result, Row
+from agent.own_sql import RESULT
+from apps.exports.pack import Pack, Part
+from connectors.core.tables import Unit
+
+_MOST_KEYS = 2
+
+
+@dataclass(frozen=True)
+class Citation:
+    number: int
+    figure: Figure
+    label: str
+    result: Result
+    fetches: list[Fetch]
+    """Every read that its result rests on."""
+    link: str
+
+
+def citations_of(pack: Pack) -> Iterator[tuple[Part, list[Citation]]]:
+    numbers = count(1)
+    return ((part, list(_cite(part, numbers))) for part in pack.parts)
+
+
+def own_query(part: Part) -> Result | None:
+    """The result of a run from the SQL box, whose answer cites no cell."""
+    answer = part.answer
+    if answer.by_model or answer.figures or RESULT not in answer.results:
+        return None
+    result = part.engine.results.get(answer.results[RESULT])
+    return result if result.made_by == BY_PERSON else None
+
+
+def _cite(part: Part, numbers: Iterator[int]) -> Iterator[Citation]:
+    engine, placed = part.engine, dict(_placed(part))
+    last = {figure.result_id: figure.row for figure in sorted(part.answer.figures, key=lambda f: f.row)}
+
+    @cache
+    def read(id: str) -> tuple[Result, list[Row], list[Fetch]]:
+        result = engine.results.get(id)
+        return result, engine.rows(result, last[id]), engine.fetches_beneath(result)
+
+    for figure in part.answer.figures:
+        result, rows, fetches = read(figure.result_id)
+        label = placed.get(figure.id) or _joined(*_keys(result, rows[figure.row - 1]), _words(figure.column))
+        yield Citation(next(numbers), figure, label, result, fetches, part.link(figure))
+
+
+def _placed(part: Part) -> Iterator[tuple[str, str]]:
+    """The figures that a table or a chart gives a name, each with that name."""
+    for block in part.answer.blocks:
+        if isinstance(block, Chart):
+            columns = {figure.id: figure.column for figure in part.answer.figures}
+            yield from ((m.figure, _joined(m.label, _words(columns[m.figure]))) for m in block.marks)
+        elif isinstance(block, Grid):
+            for row in block.rows:
+                names = [plain(cell) for cell in row.cells if cell and not any(span.figure for span in cell)]
+                names = [name for name in names if name][:_MOST_KEYS]
+                for cell, heading in zip(row.cells, block.headings, strict=True):
+                    if names and len(cell) == 1 and cell[0].figure:
+                        yield cell[0].figure, _joined(*names, plain(heading.spans))
+
+
+def _keys(result: Result, row: Row) -> list[str]:
+    """What tells a row from the others."""
+    if result.row_count == 1:
+        return []
+    keys = [column for column in result.columns if not column.type.numeric or column.unit is Unit.LABEL]
+    named = [c for c in keys if not c.by_currency and not isinstance(row[c.name].value, bool | None)]
+    return [display(row[column.name], column.unit) for column in named[:_MOST_KEYS]]
+
+
+def _words(column: str) -> str:
+    return column.replace("_", " ").capitalize()
+
+
+def _joined(*names: str) -> str:
+    return " · ".join(dict.fromkeys(filter(None, names)))

@@ -1,0 +1,163 @@
+"""What a reviewer turns to: each figure's citation, the checks, the sources, the definitions and the SQL."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from textwrap import dedent
+
+from agent.answer.document import Check, Figure
+from agent.answer.formats import display, symbol
+from agent.engine.engine import Engine
+from agent.engine.records import BY_MODEL, BY_PERSON, Cell, Definition, Fetch, Precision, Result, to_json
+from apps.answers.cells import unrounded
+from apps.exports.citations import Citation
+from apps.exports.pack import Part
+from apps.exports.pdf.body import words
+from apps.exports.pdf.formulas import formulas_of
+from apps.exports.pdf.tables import Column, runs, tables_of
+from apps.exports.pdf.typesetting import Data
+
+MOST_TRACED = 500
+
+_MAKERS = {BY_MODEL: "Written by a model.", BY_PERSON: "Written by a person."}
+
+
+class Appendix:
+    """What several parts share, such as a read or a warning, is given once."""
+
+    def __init__(self) -> None:
+        self.parts: list[Data] = []
+        self.sources: dict[str, Data] = {}
+        self.warnings: dict[str, int] = {}
+        self.definitions: dict[Definition, None] = {}
+        self._printed: dict[str, str] = {}
+        self._traced = 0
+
+    def add(self, part: Part, citations: Sequence[Citation]) -> None:
+        answer, engine = part.answer, part.engine
+        ids = [*answer.results.values(), *(check.result_id for check in answer.checks)]
+        results = engine.with_inputs(map(engine.results.get, ids))
+        formulas = formulas_of(engine, citations, MOST_TRACED - self._traced)
+        entries = [self._entry(*pair, engine) for pair in zip(citations, formulas, strict=True)]
+        self._traced += len(citations)
+        for result in results:
+            self._sources(engine.fetches_beneath(result), engine)
+            self.definitions |= dict.fromkeys(result.recipe.definitions.values())
+        self.definitions |= dict.fromkeys(answer.definitions)
+        self.parts.append(
+            {
+                "title": part.title,
+                "run": part.run_id,
+                "entries": entries,
+                "checks": _checks(answer.checks, engine),
+                "agreed": any(check.passed and check.independent for check in answer.checks),
+                "sql": [one for result in results for one in self._sql(result, part)],
+            }
+        )
+
+    def data(self) -> Data:
+        return {
+            "parts": self.parts,
+            "warnings": list(self.warnings),
+            "sources": list(self.sources.values()),
+            "definitions": [{"name": str(d), "text": d.text, "sql": _code(d.sql)} for d in self.definitions],
+            "most_traced": MOST_TRACED if self._traced > MOST_TRACED else None,
+        }
+
+    def _entry(self, citation: Citation, formula: str, engine: Engine) -> Data:
+        figure, column = citation.figure, citation.result.column(citation.figure.column)
+        assert column
+        sources = self._sources(citation.fetches, engine)
+        return {
+            "number": citation.number,
+            "id": figure.id,
+            "label": citation.label,
+            "display": figure.display,
+            "value": _exact(figure),
+            "approximate": column.precision is Precision.APPROXIMATE,
+            "cell": f"{figure.result}[{figure.row}].{figure.column}",
+            "formula": formula,
+            "sources": re.sub(r"(?<![\d–])(?=\d)", "S", runs(sources)),
+            "source": min(sources, default=None),
+            "warnings": [self.warnings.setdefault(text, len(self.warnings) + 1) for text in figure.warnings],
+            "link": citation.link,
+        }
+
+    def _sources(self, fetches: Sequence[Fetch], engine: Engine) -> list[int]:
+        """Their numbers."""
+        for fetch in fetches:
+            if fetch.id not in self.sources:
+                self.sources[fetch.id] = {
+                    "number": len(self.sources) + 1,
+                    "table": f"{fetch.source}.{fetch.table}",
+                    "filters": " and ".join(map(str, fetch.filters)),
+                    "read_at": f"{fetch.fetched_at.astimezone(engine.time_zone):%Y-%m-%d %H:%M %Z}",
+                    "rows": f"{fetch.row_count:,}",
+                    "pages": f"{fetch.pages:,}",
+                    "completeness": fetch.completeness[:1].upper() + fetch.completeness[1:],
+                    "sha256": fetch.evidence,
+                }
+        return sorted(self.sources[fetch.id]["number"] for fetch in fetches)
+
+    def _sql(self, result: Result, part: Part) -> Iterator[Data]:
+        """Its own, then that of each mapping that it reads."""
+        recipe, used = result.recipe, set(re.findall(r"\$(\w+)", " ".join(result.recipe.all_sql)))
+        about = [_MAKERS.get(result.made_by, f"From the blueprint {result.made_by}.")]
+        for name, id in recipe.results.items():
+            if (earlier := part.engine.results.get(id).name) != name:
+                about.append(f"{name} is {earlier}.")
+        if views := [name for name, view in recipe.views.items() if not view.mapped]:
+            about.append(f"Reads {', '.join(views)}, whose SQL is the connector’s and is in the trace.")
+        given = [
+            f"${name} = {'NULL' if value is None else to_json(value)}"
+            for name, value in recipe.given.items()
+            if name in used
+        ]
+        if same := self._printed.get(recipe.sql):
+            about.append(f"Its SQL is that of {same}, above.")
+        self._printed.setdefault(recipe.sql, result.name)
+        sql = "" if same else _code(recipe.sql)
+        yield {"name": result.name, "about": " ".join(about), "given": given, "sql": sql}
+        for name, view in recipe.views.items():
+            if view.mapped and self._printed.get(view.sql) != name:
+                self._printed[view.sql] = name
+                yield {"name": name, "about": "A mapping.", "given": [], "sql": _code(view.sql)}
+
+
+def _checks(checks: Sequence[Check], engine: Engine) -> list[Data]:
+    amounts: dict[str, list[list[Data]]] = {"expected": [], "found": [], "difference": []}
+    for check in checks:
+        result = engine.results.get(check.result_id)
+        [row] = engine.rows(result, 1)
+        # What a quotient's last place leaves over is no difference.
+        if replace(check, tolerance=Decimal(0)).holds(row["difference"].value):
+            row["difference"] = replace(row["difference"], value=0)
+        for column in result.columns:
+            if column.name in amounts:
+                amounts[column.name].append(words(display(row[column.name], column.unit, accounting=True)))
+    names = [words(c.name) + words(" (independent total)" * c.independent, "muted") for c in checks]
+    columns = [
+        Column(words("Check"), False, names),
+        Column(words("Outcome"), False, [_outcome(check) for check in checks]),
+        *(Column(words(name.capitalize()), True, cells) for name, cells in amounts.items()),
+    ]
+    return tables_of(columns, ["body"] * len(checks)) if checks else []
+
+
+def _outcome(check: Check) -> list[Data]:
+    if not check.passed:
+        return words("Does not hold", "failed")
+    return words("Holds", "held") + words(f" within {to_json(check.tolerance)}" * bool(check.tolerance))
+
+
+def _exact(figure: Figure) -> str:
+    """Signed, with every digit, and with its currency's code."""
+    text = unrounded(Cell(figure.value, figure.currency), figure.unit)
+    if figure.value is None or not figure.currency:
+        return text
+    return f"{text.replace(symbol(figure.currency), '', 1)} {figure.currency}"
+
+
+def _code(sql: str) -> str:
+    return dedent(sql.expandtabs(4)).strip()

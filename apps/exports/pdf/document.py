@@ -1,0 +1,63 @@
+"""A pack as the data that document.typ sets."""
+
+from agent.errors import Refused
+from apps.exports.citations import citations_of, own_query
+from apps.exports.pack import FICTIONAL, Pack
+from apps.exports.pdf.appendix import Appendix
+from apps.exports.pdf.body import Body, annex_of
+from apps.exports.pdf.typesetting import Data
+
+MOST_FIGURES = 5_000
+MOST_CELLS = 20_000
+"""Of annexes, or of the result of a run from the SQL box."""
+
+
+def document_of(pack: Pack) -> Data:
+    _refuse_if_large(pack)
+    appendix, parts = Appendix(), []
+    for part, citations in citations_of(pack):
+        body, findings = Body(part, citations), part.findings
+        appendix.add(part, citations)
+        parts.append(
+            {
+                "title": part.title,
+                "period": " against ".join(filter(None, [findings.period, findings.against]))
+                if findings
+                else "",
+                "said": "" if findings else part.answer.also_said(part.title),
+                "by_model": part.answer.by_model,
+                "notices": part.answer.notices,
+                "key_figures": body.key_figures(findings) if findings else [],
+                "blocks": list(body.blocks()),
+                "notes": part.answer.notes,
+            }
+        )
+    made_at = pack.made_at
+    facts = [
+        ("Entity", pack.entity),
+        ("Prepared by", pack.preparer),
+        ("Date", f"{made_at.day} {made_at:%B %Y, %H:%M %Z}" if made_at else ""),
+    ]
+    return {
+        "title": pack.title,
+        "entity": pack.entity,
+        "facts": [fact for fact in facts if fact[1]],
+        "address": pack.address,
+        "fictional": FICTIONAL if pack.fictional else "",
+        "notices": pack.notices,
+        "alone": len(parts) == 1 and not pack.parts[0].findings,
+        "parts": parts,
+        "annexes": [annex_of(annex) for annex in pack.annexes],
+        "appendix": appendix.data(),
+    }
+
+
+def _refuse_if_large(pack: Pack) -> None:
+    figures = sum(len(part.answer.figures) for part in pack.parts)
+    cells = sum(len(annex.rows) * len(annex.headings) for annex in pack.annexes)
+    cells += sum(query.row_count * len(query.columns) for query in map(own_query, pack.parts) if query)
+    for count, most, noun in (figures, MOST_FIGURES, "figures"), (cells, MOST_CELLS, "cells of rows"):
+        if count > most:
+            raise Refused(
+                f"A PDF holds up to {most:,} {noun}, and this has {count:,}. Use a workbook or CSV."
+            )

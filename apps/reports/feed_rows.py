@@ -1,0 +1,104 @@
+"""What a report's address serves: a row for each key figure of the latest edition that may leave."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.urls import reverse
+from django.utils import timezone
+
+from agent.answer.document import Figure
+from agent.answer.formats import NOT_AVAILABLE, shifted
+from agent.variance.key_figure import Findings, KeyFigure
+from apps.exports.csv_lines import csv_lines
+from apps.exports.pack import FICTIONAL, absolute
+from apps.reports import contents, delivering
+from apps.reports.models import Edition, Piece, Report
+from connectors.core.tables import Unit, Value
+
+COLUMNS = (
+    *("key", "value", "comparison", "change", "change_percent", "unit", "currency", "section", "figure"),
+    *("period", "period_start", "period_end", "against", "material", "favourable"),
+    *("computed_at", "status", "note", "warnings", "trace"),
+)
+"""Sheets look these up by their place, so a new one goes last."""
+
+_GRACE = timedelta(minutes=15)
+
+Fields = dict[str, Value]
+
+
+def key_figures_csv(report: Report) -> bytes:
+    """Reads no evidence and no source."""
+    served, later = None, []
+    editions = report.editions.filter(cause__in=Edition.ISSUED).select_related("version")
+    for edition in editions.order_by("-due_at", "-created_at").iterator():
+        if delivering.released(edition):
+            served = edition
+            break
+        later.append(edition)
+
+    doubts = list(_doubts(report, later))
+    notes = [*[FICTIONAL] * report.workspace.is_demo, *doubts]
+    rows = list(_rows(served)) if served else []
+    state: Fields = {"status": "stale" if doubts else "current"}
+    if not rows:
+        # Headings alone would look like a report of nothing, or of zero.
+        rows, state = [{"value": NOT_AVAILABLE}], {"status": "no data"}
+        notes.insert(
+            0, "The latest edition has no key figure." if served else "No edition has been released."
+        )
+    state["note"] = " ".join(notes)
+    return b"".join(csv_lines([COLUMNS, *([(row | state).get(name) for name in COLUMNS] for row in rows)]))
+
+
+def _doubts(report: Report, later: list[Edition]) -> Iterator[str]:
+    """Why the figures may not be the newest. `later` are the editions that were passed over, newest first."""
+
+    def day(moment: datetime) -> str:
+        return f"{moment.astimezone(report.workspace.zone):%Y-%m-%d}"
+
+    if later:
+        fates = {Edition.Status.FAILED.value: "failed", Edition.Status.WORKING.value: "is still running"}
+        yield f"The edition due on {day(later[0].due_at)} {fates.get(later[0].status, 'is not approved')}."
+    if report.paused_at:
+        yield f"The report has been paused since {day(report.paused_at)}."
+    elif report.next_at and report.next_at + _GRACE < timezone.now():
+        yield f"The edition due on {day(report.next_at)} has not begun."
+
+
+def _rows(edition: Edition) -> Iterator[Fields]:
+    pieces = {piece.section: piece for piece in edition.pieces.filter(role=Piece.Role.SECTION)}
+    computed_at = (edition.finished_at or edition.created_at).replace(microsecond=0)
+    for section in edition.version.setup.sections:
+        piece = pieces.get(section.key)
+        if piece and (findings := contents.findings_in(piece)):
+            for figure in findings.figures:
+                names: Fields = {"key": f"{section.key}/{figure.key}", "section": section.title}
+                yield names | _fields(figure, findings, piece) | {"computed_at": computed_at}
+
+
+def _fields(figure: KeyFigure, findings: Findings, piece: Piece) -> Fields:
+    shown = [one for one in (figure.now, figure.then, figure.change, figure.percent) if one]
+    return {
+        "value": _value(figure.now),
+        "comparison": _value(figure.then),
+        "change": _value(figure.change),
+        "change_percent": _value(figure.percent, as_percent=True),
+        "unit": shown[0].unit.value if shown else None,
+        "currency": next((one.currency for one in shown if one.currency), None),
+        "figure": figure.label,
+        "period": findings.period,
+        "period_start": findings.start,
+        "period_end": findings.end,
+        "against": findings.against,
+        "material": figure.material,
+        "favourable": figure.favourable,
+        "warnings": " ".join(dict.fromkeys(text for one in shown for text in one.warnings)),
+        "trace": absolute(reverse("figure", args=[piece.run_id, shown[0].id])) if shown else None,
+    }
+
+
+def _value(figure: Figure | None, *, as_percent: bool = False) -> Value:
+    if figure is None or figure.value is None:
+        return NOT_AVAILABLE  # a formula that looks up an empty cell shows a zero
+    return shifted(figure.value, 2) if as_percent and figure.unit is not Unit.PERCENT else figure.value
