@@ -38,7 +38,7 @@ def key_figures_csv(report: Report) -> bytes:
         later.append(edition)
 
     doubts = list(_doubts(report, later))
-    notes = [*[FICTIONAL] * report.workspace.is_demo, *doubts]
+    notes = [*[FICTIONAL] * report.workspace.is_demo, *doubts, *(served.notices if served else ())]
     rows = list(_rows(served)) if served else []
     state: Fields = {"status": "stale" if doubts else "current"}
     if not rows:

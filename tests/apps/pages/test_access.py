@@ -19,11 +19,12 @@ from tests.apps.reconciliations import owned as reconciliations
 from tests.apps.reports import owned as reports
 from tests.servers.messages import call
 
-PUBLIC = {"sign-in", "sign-out", "welcome", "demo-sign-in"}
+PUBLIC = {"sign-in", "sign-out", "welcome", "demo-sign-in", "feed"}
 APPS = (blueprints, conventions, customers, reconciliations, reports)
 POSTED = {"delete-definition", "test-source"}.union(*(app.POSTED for app in APPS))
-# A CSV has no pages, and an attempt to connect opens only in the session that began it.
-ABSENT = {"original-page": 404, "attempt": 404}
+# A CSV has no pages, an attempt to connect opens only in the session that began it, and an edition that is
+# still running has no file.
+ABSENT = {"original-page": 404, "attempt": 404, "edition-file": 302}
 
 
 def routes(patterns=None, inherited=()):

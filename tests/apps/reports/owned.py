@@ -7,7 +7,7 @@ from django.utils import timezone
 from agent.variance.section import Section
 from apps.reports.setup import Setup
 
-POSTED = {"edition-decision"}
+POSTED = {"make-feed", "revoke-feed", "edition-decision"}
 
 
 def values(member):
@@ -20,4 +20,5 @@ def values(member):
     edition = report.editions.create(
         id=uuid4(), workspace=workspace, version=version, cause="preview", due_at=timezone.now()
     )
-    return {"report_id": report.id, "edition_id": edition.id}
+    feed = report.feeds.create(workspace=workspace, name="Our secret sales", token_hash="0", made_by=member)
+    return {"feed_id": feed.id, "suffix": "csv", "report_id": report.id, "edition_id": edition.id}
