@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from django.utils.timesince import timesince
-
+from agent.answer.staleness import age
 from agent.context.quoting import counted
 from agent.conventions.period import spoken
 from apps.reports import pinning, readers, rechecks
@@ -29,7 +28,8 @@ def timing(edition: Edition) -> str:
     if edition.retries_id:
         return f"This edition replaces the one of {due}, which failed. It covers the same period."
     if late := lateness(edition):
-        by = timesince(edition.due_at, edition.due_at + late).replace("\xa0", " ").replace(",", " and")
+        rest = late % (timedelta(days=1) if late.days else timedelta(hours=1))
+        by = " and ".join(dict.fromkeys(filter(None, [age(late), age(rest)])))
         return (
             f"This edition is late by {by}. It was due on {due}, and covers the period that it would have "
             f"then, from the records as they were on {_moment(edition, edition.due_at + late)}."
