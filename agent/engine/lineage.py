@@ -78,8 +78,8 @@ class Lineage:
     def compiled(self, result: Result) -> Plan:
         return plan_of(result.recipe, self._results)
 
-    def follow(self, start: Sequence[Cells]) -> Found:
-        found = Found(self.session)
+    def follow(self, start: Sequence[Cells], found: Found | None = None) -> Found:
+        found = found or Found(self.session)
         waiting: dict[Stage, list[Cells]] = defaultdict(list)
         top = {cells.result.id for cells in start}
         for cells in start:

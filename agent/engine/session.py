@@ -130,9 +130,12 @@ class Session:
         with self._limited():
             self._db.execute(sql)
 
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+    def table(self, sql: str) -> pa.Table:
         with self._limited():
-            return tuples(self._db.sql(sql).to_arrow_table())
+            return self._db.sql(sql).to_arrow_table()
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return tuples(self.table(sql))
 
     def finds(self, select: str) -> bool:
         """Whether it gives a row. This takes half the time of `rows`, which has its SQL bound twice."""

@@ -3,14 +3,18 @@
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from decimal import Decimal
 from pathlib import Path
 
 from agent.engine.engine import Engine
 from agent.engine.records import Result
-from apps.exports import extracts
-from apps.exports.result_sheets import ResultSheet
-from apps.exports.sheets import Book, Sheet
+from agent.refooting.footing import Footing
+from apps.exports.extracts import Control as Control
+from apps.exports.extracts import ExtractSheet
+from apps.exports.formulas import Formulas
+from apps.exports.listings import room
+from apps.exports.result_sheets import ResultSheet, ResultWriter
+from apps.exports.sheets import Book
+from apps.exports.working_sheets import WorkingSheet, aside_sheets
 
 
 @dataclass(frozen=True)
@@ -21,37 +25,43 @@ class Wanted:
     results: Sequence[Result]
     cells: Collection[tuple[str, int, str]]
     """Each is a result's id, a row from 1, and a column."""
-
-
-@dataclass(frozen=True)
-class Control:
-    """A total that the workbook computes, and what it was when the workbook was made."""
-
-    name: str
-    formula: str
-    """With no leading =."""
-    exported: Decimal
+    title: str = ""
 
 
 @dataclass
 class Calculations:
-    sheets: dict[str, ResultSheet]
+    sheets: dict[str, ResultSheet] = field(default_factory=dict)
     """By the result's id."""
     controls: list[Control] = field(default_factory=list)
     """A count for each extract, and a total for each of its amounts."""
 
     def pasted(self, result_id: str, row: int, column: str) -> str:
         """Why a cell is, or rests on, a pasted value. Empty if it is live down to the extracts."""
-        return "Computed by Tieout."
+        return self.sheets[result_id].reasons.get(column, {}).get(row - 1, "")
 
 
 def write_calculations(book: Book, wanted: Sequence[Wanted], folder: Path, files: ExitStack) -> Calculations:
-    sheets: dict[str, ResultSheet] = {}
-    for one in wanted:
-        tables = extracts.gather(one.engine, one.results, folder, files)
-        for result in one.results:
-            sheets[result.id] = ResultSheet(Sheet(book, book.name(result.name)), result, one.engine)
-            sheets[result.id].write(result.id for result in one.results)
-        for table in tables:
-            extracts.write(Sheet(book, book.name(table.name)), table)
-    return Calculations(sheets)
+    """Where there are several parts, each sheet's name starts with its part's number."""
+    calculations = Calculations()
+    for number, one in enumerate(wanted, 1):
+        if one.results:
+            _write_part(book, one, number if len(wanted) > 1 else 0, calculations)
+    return calculations
+
+
+def _write_part(book: Book, wanted: Wanted, number: int, calculations: Calculations) -> None:
+    engine, formulas = wanted.engine, Formulas()
+    prefix = f"{number} " if number else ""
+    part = f"Part {number}{f', {wanted.title}' if wanted.title else ''}. " if number else ""
+    with engine.reopen(wanted.results) as session:
+        footing = Footing(engine, session, wanted.results, {id for id, _, _ in wanted.cells}, room())
+        ids = [query.result.id for query in footing.results]
+        results = [ResultWriter(book, query, engine, formulas, ids, prefix) for query in footing.results]
+        asides = aside_sheets(book, list(footing.asides), formulas, prefix)
+        workings = [WorkingSheet(book, working, formulas, prefix) for working in footing.workings]
+        extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
+        for sheet in (*results, *asides, *workings, *extracts):
+            sheet.write(part)
+        calculations.controls += [control for sheet in extracts for control in sheet.controls()]
+    cited = {result.id for result in wanted.results}
+    calculations.sheets |= {one.sheet.result.id: one.sheet for one in results if one.sheet.result.id in cited}

@@ -1,120 +1,200 @@
-"""A sheet for each cited result: its rows, then the SQL that made them."""
+"""A sheet for each result that is cited or pointed at: its rows, then the SQL that made them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from agent.answer.formats import NOT_AVAILABLE, minor_digits
 from agent.engine.engine import Engine
-from agent.engine.records import BY_MODEL, BY_PERSON, Precision, Result, ResultColumn, Row, to_json
+from agent.engine.records import BY_MODEL, BY_PERSON, Precision, Result, ResultColumn, Row
+from agent.engine.sql.scans import stored_name
+from agent.refooting.extracts import doubles
+from agent.refooting.query import Query
+from agent.refooting.terms import Term
+from apps.exports.formulas import Formulas, in_row
+from apps.exports.listings import Listing, as_text, has_long, largest
 from apps.exports.sheets import (
     BOLD,
     CODE,
     LONG_NUMBERS,
     QUIET,
     RIGHT,
-    TITLE,
+    Book,
     Sheet,
     Style,
     number_format,
     too_long,
 )
-from connectors.core.tables import Type, Unit
+from apps.exports.working_sheets import FIXED, PASTED
+from connectors.core.tables import Type, Unit, Value
+
+_BATCH = 5_000
+
+Line = tuple[str, Style]
 
 
 class ResultSheet:
-    def __init__(self, sheet: Sheet, result: Result, engine: Engine) -> None:
-        self.sheet = sheet
+    """Where a result's cells are. Rows count from 1."""
+
+    def __init__(self, listing: Listing, result: Result, engine: Engine) -> None:
+        self.sheet = listing.sheets[0]
         self.result = result
         self.engine = engine
-        self.rows = engine.rows(result)
-        self._first_row = 0
-        self._positions: dict[str, int] = {}
+        self.positions: dict[str, int] = {}
+        self.reasons: dict[str, dict[int, str]] = {}
+        """By column and then by row from 0, why a cell is, or rests on, a pasted value."""
+        self._listing = listing
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return self.engine.rows(self.result)
 
     def address(self, row: int, column: str) -> str:
-        """Of a cell, once the sheet is written. Rows count from 1."""
-        return self.sheet.address(self._first_row + row - 1, self._positions[column])
+        return self._listing.address(self._listing.line(row - 1), self.positions[column])
 
-    def write(self, with_sheets: Iterable[str]) -> None:
-        """`with_sheets` are the ids of all the results that have a sheet."""
-        sheet, result = self.sheet, self.result
-        long = {c.name for c in result.columns if any(too_long(row[c.name].value) for row in self.rows)}
-        currencies = self._currencies()
-        sheet.line(result.name, TITLE)
-        sheet.line(f"{_about(result)} The SQL is below the rows.", QUIET)
-        sheet.line(LONG_NUMBERS if long else "", QUIET)
 
-        titles: list[tuple[str, bool]] = []
-        for column in result.columns:
-            self._positions[column.name] = len(titles)
-            utc = " (UTC)" if column.type is Type.TIMESTAMP else ""
-            titles.append((column.name + utc, column.type.numeric))
-            titles += [(f"{column.name} (exact)", False)] * (column.name in long)
-        titles += [(title, False) for title in currencies]
-        sheet.headings(titles, frozen=True)
+class ResultWriter:
+    def __init__(
+        self,
+        book: Book,
+        query: Query,
+        engine: Engine,
+        formulas: Formulas,
+        listed: Iterable[str],
+        prefix: str = "",
+    ) -> None:
+        """`listed` are the ids of all the results that have a sheet."""
+        self._query, self._formulas, self._engine, result = query, formulas, engine, query.result
+        self._sql = list(self._told(result, "SQL", set(listed)))
+        self._listing = listing = Listing(book, prefix + result.name, query.listed, below=len(self._sql))
+        self.sheet = ResultSheet(listing, result, engine)
+        self._stored = pq.read_table(engine.files.path(result.data), use_threads=False).filter(query.listed)
+        self._live = {amounts.column.name: amounts for amounts in query.live}
+        self._columns = {
+            column: self._stored[stored_name(place)]
+            for place, column in enumerate(result.columns)
+            if column.name in self._live or column.name not in query.amounts
+        }
+        self._styles: dict[str, Style] = {}
+        self._long: set[str] = set()
+        for column, cells in self._columns.items():
+            self._lay_out(column, cells)
+        self._codes = {listing.column(title): cells for title, cells in self._currencies().items()}
+        self._keys = listing.key_columns(query.keys)
+        self.sheet.reasons = {name: amounts.reasons for name, amounts in self._live.items()}
+        pasted = any(query.listed[list(reasons)].any() for reasons in self.sheet.reasons.values())
+        self._why = listing.column(PASTED) if pasted else None
+        formulas.grids[query] = listing
+        formulas.columns.update(
+            {(query, name): at for name, at in (self.sheet.positions | self._keys).items()}
+        )
 
-        self._first_row = sheet.row
-        styles = {column.name: _style(column, self.rows) for column in result.columns}
-        for index, row in enumerate(self.rows):
-            for column in result.columns:
-                at, value = self._positions[column.name], row[column.name].value
-                if value is None and column.type.numeric:
-                    # A formula that points at an empty cell would show a zero.
-                    sheet.text(at, NOT_AVAILABLE, RIGHT)
-                elif column.unit is Unit.LABEL and column.type.numeric:
-                    sheet.text(at, str(to_json(value)), RIGHT)
-                else:
-                    sheet.value(at, value, styles[column.name])
-                if too_long(value):
-                    sheet.text(at + 1, str(to_json(value)))
-            for at, codes in enumerate(currencies.values(), len(titles) - len(currencies)):
-                sheet.value(at, codes[index])
-            sheet.row += 1
-        self._write_sql(result, "SQL", set(with_sheets))
+    def write(self, part: str = "") -> None:
+        query, result, listing = self._query, self._query.result, self._listing
+        shown = "" if query.cited else " Only the rows and amounts that other sheets use are shown."
+        about = f"{part}{_about(result)}{shown} The SQL is below the rows."
+        lines = listing.lines(result.name, about, f"{LONG_NUMBERS} {FIXED}" if self._long else FIXED)
+        rows = np.flatnonzero(query.listed)
+        for start in range(0, listing.count, _BATCH):
+            batch = slice(start, start + _BATCH)
+            values = [cells[batch].to_pylist() for cells in self._columns.values()]
+            codes = {at: cells[batch].to_pylist() for at, cells in self._codes.items()}
+            for n, (row, sheet) in enumerate(zip(rows[batch].tolist(), lines, strict=False)):
+                self._write_row(sheet, row, [column[n] for column in values])
+                for at, column in codes.items():
+                    sheet.value(at, column[n] or None)
+        for (text, style), sheet in zip(self._sql, lines, strict=False):
+            sheet.line(text, style)
 
-    def _currencies(self) -> dict[str, list[str | None]]:
+    def _write_row(self, sheet: Sheet, row: int, values: list[Value]) -> None:
+        positions = self.sheet.positions
+        terms: dict[int, Term | None] = {positions[name]: one.term(row) for name, one in self._live.items()}
+        beside = in_row(terms, self._listing, self._listing.line(row), sheet)
+        for column, value in zip(self._columns, values, strict=True):
+            at = positions[column.name]
+            if term := terms.get(at):
+                assert isinstance(value, int | Decimal)
+                self._formulas.write(sheet, at, term, self._styles[column.name], beside, Decimal(value))
+                if column.name in self._long and too_long(value):
+                    sheet.value(at + 1, as_text(value))
+            elif column.type.numeric:
+                # A formula that points at an empty cell would show a zero.
+                sheet.text(at, as_text(value) or NOT_AVAILABLE, RIGHT)
+            else:
+                sheet.value(at, value)
+        for keys, at in self._keys.items():
+            sheet.value(at, keys.texts[keys.of_rows[row]] or None)
+        if self._why is not None:
+            reasons = (f"{name}: {why[row]}" for name, why in self.sheet.reasons.items() if row in why)
+            sheet.value(self._why, " ".join(reasons) or None)
+
+    def _lay_out(self, column: ResultColumn, cells: pa.ChunkedArray) -> None:
+        listing, name = self._listing, column.name
+        title = name + " (UTC)" * (column.type is Type.TIMESTAMP)
+        at = self.sheet.positions[name] = listing.column(title, numeric=column.type.numeric)
+        if name in self._live:
+            places = _places(column, cells, self._codes_of(column))
+            self._styles[name] = {"num_format": number_format(places)}
+            listing.fit(at, largest(doubles(cells)), places)
+            if (self._query.cited or column.precision is Precision.EXACT) and has_long(cells, column.scale):
+                self._long.add(name)
+                listing.column(f"{name} (exact)")
+
+    def _codes_of(self, column: ResultColumn) -> pa.ChunkedArray | None:
+        name = stored_name(self._query.result.columns.index(column), "currency")
+        return self._stored[name] if name in self._stored.column_names else None
+
+    def _currencies(self) -> dict[str, pa.ChunkedArray]:
         """Columns of currency codes, for the amounts whose currency the result does not show."""
-        shown = [[row[c.name].value for row in self.rows] for c in self.result.columns if c.type is Type.TEXT]
-        added: dict[str, list[str | None]] = {}
-        for column in self.result.columns:
-            codes = [row[column.name].currency for row in self.rows]
-            if any(codes) and codes not in shown and codes not in added.values():
+        shown = [cells for column, cells in self._columns.items() if column.type is Type.TEXT]
+        added: dict[str, pa.ChunkedArray] = {}
+        for column in self._columns:
+            codes = self._codes_of(column)
+            stated = codes is not None and pc.any(pc.not_equal(codes, "")).as_py()
+            if stated and not any(other.equals(codes) for other in (*shown, *added.values())):
                 added[f"currency of {column.name}"] = codes
-        if len(added) == 1 and not self.result.column("currency"):
+        if len(added) == 1 and not self._query.result.column("currency"):
             return {"currency": next(iter(added.values()))}
         return added
 
-    def _write_sql(self, result: Result, title: str, told: set[str]) -> None:
-        """Then that of what it reads, as far as the results that have a sheet of their own."""
-        sheet, recipe = self.sheet, result.recipe
-        self._write_code(title, recipe.sql, "" if result is self.result else _about(result))
+    def _told(self, result: Result, title: str, told: set[str]) -> Iterator[Line]:
+        """Its SQL, then that of what it reads, as far as the results that have a sheet of their own."""
+        recipe = result.recipe
+        yield from _code(title, recipe.sql, "" if result is self._query.result else _about(result))
         texts = " ".join(recipe.all_sql)
         for name, parameter in recipe.parameters.items():
             if f"${name}" in texts:
-                sheet.line(f"${name} is {'NULL' if parameter.text is None else parameter.text}", QUIET)
+                yield f"${name} is {'NULL' if parameter.text is None else parameter.text}", QUIET
         for warning in result.warnings:
-            sheet.line(f"Warning: {warning}", QUIET)
+            yield f"Warning: {warning}", QUIET
         for name, view in recipe.views.items():
             if name not in told:
                 told.add(name)
-                self._write_code(f"SQL of {name}", view.sql, view.about)
+                yield from _code(f"SQL of {name}", view.sql, view.about)
         for one in recipe.definitions.values():
             if (title := f"SQL of the definition {one}") not in told:
                 told.add(title)
-                self._write_code(title, one.sql, one.text)
+                yield from _code(title, one.sql, one.text)
         for name, id in recipe.results.items():
-            earlier = self.engine.results.get(id)
+            earlier = self._engine.results.get(id)
             if earlier.name != name:
-                sheet.line(f"{name} is {earlier.name}", QUIET)
+                yield f"{name} is {earlier.name}", QUIET
             if id not in told:
                 told.add(id)
-                self._write_sql(earlier, f"SQL of {earlier.name}", told)
+                yield from self._told(earlier, f"SQL of {earlier.name}", told)
 
-    def _write_code(self, title: str, sql: str, about: str) -> None:
-        self.sheet.line()
-        self.sheet.line(title, BOLD)
-        if about:
-            self.sheet.line(about, QUIET)
-        for line in sql.strip().expandtabs(4).splitlines():
-            self.sheet.line(line, CODE)
+
+def _code(title: str, sql: str, about: str) -> Iterator[Line]:
+    yield "", {}
+    yield title, BOLD
+    if about:
+        yield about, QUIET
+    yield from ((line, CODE) for line in sql.strip().expandtabs(4).splitlines())
 
 
 def _about(result: Result) -> str:
@@ -123,12 +203,11 @@ def _about(result: Result) -> str:
     return f"{result.purpose.rstrip('.')}. {made}" if result.purpose else made
 
 
-def _style(column: ResultColumn, rows: Sequence[Row]) -> Style:
-    if not column.type.numeric:
-        return {}
-    places = column.scale if column.precision is Precision.EXACT else 4
-    if column.unit is Unit.MONEY:
-        minor = max(map(minor_digits, {row[column.name].currency for row in rows}), default=2)
-        needed = (len(str(to_json(row[column.name].value)).partition(".")[2].rstrip("0")) for row in rows)
-        places = max(minor, *needed, 0) if column.precision is Precision.EXACT else minor
-    return {"num_format": number_format(places)}
+def _places(column: ResultColumn, cells: pa.ChunkedArray, codes: pa.ChunkedArray | None) -> int:
+    if column.unit is not Unit.MONEY or codes is None:
+        return column.scale if column.precision is Precision.EXACT else 4
+    minor = max((minor_digits(code or None) for code in codes.unique().to_pylist()), default=2)
+    if column.precision is not Precision.EXACT or column.scale <= minor:
+        return minor
+    needed = (len((as_text(cell.as_py()) or "").partition(".")[2].rstrip("0")) for cell in cells.unique())
+    return max(minor, max(needed, default=0))

@@ -1,0 +1,122 @@
+"""Rows under headings, which go on to further sheets when one is full."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+from xlsxwriter.utility import xl_col_to_name
+
+from agent.engine.records import to_json
+from agent.refooting.extracts import doubles
+from agent.refooting.grids import Flags, Keys
+from apps.exports import sheets
+from apps.exports.sheets import MAX_DIGITS, QUIET, TITLE, Book, Sheet, Style, too_long
+from connectors.core.tables import Value
+
+ROWS_ABOVE = 4
+_LONGEST_NAME = 31
+_MEASURED_ROWS = 200
+_LONGEST_PLAIN = 200
+
+Writer = Callable[[Sheet, Value], None]
+
+
+def room() -> int:
+    return sheets.MAX_ROWS - ROWS_ABOVE
+
+
+class Listing:
+    """Its sheets exist, and its cells have addresses, before any is written. Lines count from 0."""
+
+    def __init__(self, book: Book, name: str, listed: Flags, *, below: int = 0, suffix: str = "") -> None:
+        """`listed` says which rows have a line. `below` more lines follow them."""
+        self.book, self.count, self._room = book, int(listed.sum()), room()
+        self._before = np.concatenate([[0], np.cumsum(listed)])
+        pages = range(1, max(-(-(self.count + below) // self._room), 1) + 1)
+        endings = (suffix + f" p{page}" * (page > 1) for page in pages)
+        self.sheets = [Sheet(book, book.name(name[: _LONGEST_NAME - len(end)] + end)) for end in endings]
+        self._titles: list[tuple[str, bool]] = []
+        self._letters: list[str] = []
+
+    def column(self, title: str, *, numeric: bool = False) -> int:
+        self._titles.append((title, numeric))
+        self._letters.append(xl_col_to_name(len(self._letters)))
+        return len(self._titles) - 1
+
+    def key_columns(self, keys: Sequence[Keys]) -> dict[Keys, int]:
+        return {one: self.column(f"key for {one.result}") for one in keys}
+
+    def line(self, row: int) -> int:
+        """A row's own line, or that of the next row that has one."""
+        return int(self._before.item(row))
+
+    def address(self, line: int, column: int, seen_from: Sheet | None = None) -> str:
+        page, row = divmod(line, self._room)
+        return f"{_prefix(self.sheets[page], seen_from)}{self._letters[column]}{row + ROWS_ABOVE + 1}"
+
+    def ranges(self, first: int, end: int, column: int, seen_from: Sheet | None = None) -> list[str]:
+        """One for each sheet that those lines are on."""
+        letter, found = self._letters[column], []
+        for page in range(first // self._room, (end - 1) // self._room + 1):
+            top, start = ROWS_ABOVE + 1, page * self._room
+            low, high = max(first - start, 0) + top, min(end - start, self._room) - 1 + top
+            found.append(f"{_prefix(self.sheets[page], seen_from)}${letter}${low}:${letter}${high}")
+        return found
+
+    def lines(self, title: str, about: str, note: str = "", *, filtered: bool = False) -> Iterator[Sheet]:
+        """Writes the headings, and then gives the sheet, standing at each line in turn."""
+        for page, sheet in enumerate(self.sheets):
+            sheet.line(title + f", sheet {page + 1} of {len(self.sheets)}" * (len(self.sheets) > 1), TITLE)
+            sheet.line(about, QUIET)
+            sheet.line(note, QUIET)
+            sheet.headings(self._titles, frozen=True)
+            if filtered:
+                rows = min(self.count - page * self._room, self._room)
+                sheet.page.autofilter(ROWS_ABOVE - 1, 0, ROWS_ABOVE - 1 + rows, len(self._titles) - 1)
+        return self._lines()
+
+    def writer(self, column: int, style: Style) -> Writer:
+        """Once the first rows have set the width, the usual cell can skip what `Sheet.value` checks."""
+        format = self.book.format(style)
+
+        def write(sheet: Sheet, value: Value) -> None:
+            if sheet.row > _MEASURED_ROWS:
+                if isinstance(value, str):
+                    if len(value) < _LONGEST_PLAIN and value[:1].isalnum():
+                        sheet.page.write_string(sheet.row, column, value, format)
+                        return
+                elif "num_format" in style:
+                    if value is not None:
+                        sheet.page.write_number(sheet.row, column, value, format)
+                    return
+            sheet.value(column, value, style)
+
+        return write
+
+    def fit(self, column: int, largest: float, places: int) -> None:
+        """A number that is too wide for its column shows as ####."""
+        for sheet in self.sheets:
+            sheet.widen(column, len(f"{largest:,.0f}") + places + 3)
+
+    def _lines(self) -> Iterator[Sheet]:
+        for sheet in self.sheets:
+            for sheet.row in range(ROWS_ABOVE, ROWS_ABOVE + self._room):
+                yield sheet
+
+
+def largest(values: np.ndarray) -> float:
+    return float(np.nanmax(np.abs(values), initial=0))
+
+
+def has_long(cells: pa.ChunkedArray, scale: int) -> bool:
+    """Whether a spreadsheet would lose some digit of these numbers."""
+    suspects = cells.filter(np.abs(doubles(cells)) >= 10.0 ** (MAX_DIGITS - scale))
+    return any(too_long(cell.as_py()) for cell in suspects)
+
+
+def as_text(value: Value) -> str | None:
+    return None if value is None else str(to_json(value))
+
+
+def _prefix(sheet: Sheet, seen_from: Sheet | None) -> str:
+    return "" if sheet is seen_from else f"'{sheet.name}'!"

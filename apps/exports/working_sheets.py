@@ -1,0 +1,138 @@
+"""The sheets between the extracts and the results: what a total adds up, and numbers that stand apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from agent.engine.written import filled
+from agent.refooting.terms import Given, Step
+from agent.refooting.totals import Contributions, Working
+from apps.exports.formulas import Formulas, in_row
+from apps.exports.listings import Listing, as_text
+from apps.exports.sheets import ASSUMED, INPUT, Book, Style, number_format, too_long
+from connectors.core.tables import Unit, Value
+
+FIXED = "Which rows take part was fixed at export. The amounts are live."
+PASTED = "pasted, or resting on a pasted value"
+
+_BATCH = 5_000
+_LONGEST_TITLE = 60
+
+
+class WorkingSheet:
+    def __init__(self, book: Book, working: Working, formulas: Formulas, prefix: str = "") -> None:
+        self._working, self._formulas, self._recipe = working, formulas, working.result.recipe
+        self._listing = listing = Listing(book, prefix + working.result.name, working.listed, suffix=" rows")
+        self._described = {
+            listing.column(self._title(title) + " (UTC)" * pa.types.is_timestamp(cells.type)): cells
+            for title, cells in working.described().items()
+        }
+        self._columns = {listing.column(self._title(one.title), numeric=True): one for one in working.used}
+        formulas.contributions.update({one: (listing, at) for at, one in self._columns.items()})
+        self._why = listing.column(PASTED) if any(one.pasted for one in working.used) else None
+
+    def write(self, part: str = "") -> None:
+        listing, working = self._listing, self._working
+        calls = "; ".join(dict.fromkeys(filled(one.call.formula, self._recipe) for one in working.used))
+        lines = listing.lines(f"Rows behind {working.result.name}", f"{part}For {calls}", FIXED)
+        styles = {at: _style(one) for at, one in self._columns.items()}
+        writers = [listing.writer(at, {}) for at in self._described]
+        for at, one in self._columns.items():
+            listing.fit(at, one.largest, _places(one))
+        listed = np.flatnonzero(working.listed)
+        for start in range(0, listing.count, _BATCH):
+            labels = [_labels(cells[start : start + _BATCH]) for cells in self._described.values()]
+            for n, (line, sheet) in enumerate(
+                zip(listed[start : start + _BATCH].tolist(), lines, strict=False)
+            ):
+                for write, values in zip(writers, labels, strict=True):
+                    write(sheet, values[n])
+                terms = {at: one.term(line) for at, one in self._columns.items() if one.listed[line]}
+                beside = in_row(terms, listing, start + n, sheet)
+                for at, term in terms.items():
+                    self._formulas.write(sheet, at, term, styles[at], beside)
+                if self._why is not None:
+                    sheet.value(
+                        self._why, " ".join(dict.fromkeys(t.pasted for t in terms.values())).strip() or None
+                    )
+
+    def _title(self, label: str) -> str:
+        title = " ".join(filled(label, self._recipe).split())
+        return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
+
+
+class AsideSheet:
+    """Assumptions, pasted values that formulas use, and the steps of formulas too long for one cell."""
+
+    def __init__(
+        self, book: Book, name: str, about: str, terms: Sequence[Given | Step], formulas: Formulas
+    ) -> None:
+        self._name, self._about, self._terms, self._formulas = name, about, terms, formulas
+        self._listing = listing = Listing(book, name, np.ones(len(terms), bool))
+        listing.column("result")
+        listing.column("used in")
+        listing.column("value", numeric=True)
+        if any(term.pasted for term in terms):
+            listing.column(PASTED)
+        formulas.asides.update({term: listing.address(line, 2) for line, term in enumerate(terms)})
+
+    def write(self, part: str = "") -> None:
+        for term, sheet in zip(
+            self._terms, self._listing.lines(self._name, part + self._about), strict=False
+        ):
+            sheet.value(0, term.result or None)
+            sheet.text(1, " ".join(term.about.split()))
+            if isinstance(term, Step):
+                self._formulas.write(sheet, 2, term.term, {"num_format": number_format(4)}, {})
+                sheet.widen(2, len(f"{term.value:,.4f}") + 2)
+            elif term.pasted:
+                self._formulas.write(sheet, 2, term, _own_places(term), {})
+            else:
+                sheet.value(2, term.exact, {**_own_places(term), **INPUT, **ASSUMED})
+            if term.pasted:
+                long = isinstance(term, Given) and too_long(term.exact)
+                sheet.text(3, term.pasted + (f" In full, {as_text(term.exact)}." if long else ""))
+
+
+def aside_sheets(
+    book: Book, terms: Sequence[Given | Step], formulas: Formulas, prefix: str
+) -> list[AsideSheet]:
+    kinds = {
+        ("Assumptions", "Numbers that were typed, not read from a record. Change one to see its effect."): [
+            term for term in terms if isinstance(term, Given) and not term.pasted
+        ],
+        ("Pasted values", "Tieout computed these, and formulas use them. They do not follow the extracts."): [
+            term for term in terms if isinstance(term, Given) and term.pasted
+        ],
+        ("Steps", "Parts of formulas that would be too long for one cell."): [
+            term for term in terms if isinstance(term, Step)
+        ],
+    }
+    return [
+        AsideSheet(book, prefix + name, about, some, formulas)
+        for (name, about), some in kinds.items()
+        if some
+    ]
+
+
+def _labels(cells: pa.ChunkedArray) -> list[Value]:
+    """A number that only tells rows apart is text, so that it is not taken for an input."""
+    numeric = pa.types.is_decimal(cells.type) or pa.types.is_integer(cells.type)
+    return [as_text(value) for value in cells.to_pylist()] if numeric else cells.to_pylist()
+
+
+def _places(column: Contributions) -> int:
+    field = column.call.value
+    if column.call.function == "count" or not field:
+        return 0
+    scale = field.traits.scale or 0
+    return scale if scale <= 4 else 2 if field.traits.unit is Unit.MONEY else 4
+
+
+def _style(column: Contributions) -> Style:
+    return {"num_format": number_format(_places(column))}
+
+
+def _own_places(term: Given) -> Style:
+    return {"num_format": number_format(len(str(as_text(term.exact)).partition(".")[2].rstrip("0")))}
