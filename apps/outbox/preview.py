@@ -42,7 +42,7 @@ def _part(delivery: Delivery, which: str) -> HttpResponseBase:
         return HttpResponse(message.viewable(payload), headers={"Content-Security-Policy": EMAIL_POLICY})
     if which == "frame":
         # No page of Tieout's opens in a frame, so a figure's trace gets a tab of its own.
-        html = message.viewable(payload).replace("<head>", '<head><base target="_blank">', 1)
+        html = message.viewable(payload).replace("<head>", '<head><base target="_blank"/>', 1)
         headers = {"Content-Security-Policy": FRAME_POLICY, "X-Frame-Options": "SAMEORIGIN"}
         return HttpResponse(html, headers=headers)
     if which == "eml":

@@ -4,13 +4,14 @@ from itertools import pairwise
 
 from django.conf import settings
 
-from agent.variance.section import Section
 from apps.accounts.models import Member
+from apps.outbox.interventions import withdraw
 from apps.reports.models import Destination, Version
+from apps.reports.pinning import pins_of
 
 WANTING = "No owner has consented to it."
 LAPSED = "The report has changed since an owner consented."
-REMOVED = "It was removed."
+REMOVED = "It was removed, or the report was deleted."
 _PRESENTATION = {"key", "title", "amount", "percent", "needs"}
 
 
@@ -25,7 +26,7 @@ def is_outside(destination: Destination) -> bool:
 
 def bar(destination: Destination, version: Version) -> str:
     """Why that version of the report may not go there, if it may not."""
-    if destination.removed_at:
+    if destination.removed_at or destination.report.deleted_at:
         return REMOVED
     if not is_outside(destination):
         return ""
@@ -41,11 +42,21 @@ def bar(destination: Destination, version: Version) -> str:
     return ""
 
 
+def withdraw_from(destination: Destination) -> None:
+    """Stops whatever still waits to go there, and erases its URL and secret."""
+    destination.sealed_settings = ""
+    destination.save(update_fields=["sealed_settings"])
+    for id in list(destination.deliveries.values_list("id", flat=True)):
+        withdraw(id, destination.label)
+
+
 def _widens(before: Version, after: Version) -> bool:
-    """Whether it may show records that the other did not. A new method can hold new SQL."""
-    known = [_reach(section) for section in before.setup.sections]
-    return after.method != before.method or any(_reach(one) not in known for one in after.setup.sections)
+    """Whether it may show records that the other did not."""
+    known = _reach(before)
+    return any(one not in known for one in _reach(after))
 
 
-def _reach(section: Section) -> dict[str, object]:
-    return section.model_dump(exclude=_PRESENTATION)
+def _reach(version: Version) -> list[object]:
+    """Of each section. Its method counts, since that holds the SQL of mappings and saved blueprints."""
+    pins = pins_of(version)
+    return [(one.model_dump(exclude=_PRESENTATION), pins.get(one.key)) for one in version.setup.sections]

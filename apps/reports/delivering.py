@@ -38,6 +38,7 @@ def hand_over(edition: Edition, *, queue: bool = True) -> None:
         messages = writing.for_readers(edition, audience.reached)
         with transaction.atomic():
             destinations.lock(edition.report)
+            edition.refresh_from_db(fields=["status", "reason"])
             if _audience(edition) == audience:
                 _store(edition, audience, messages, queue)
 
@@ -97,7 +98,7 @@ def has_figures(edition: Edition) -> bool:
 
 
 def _audience(edition: Edition) -> _Audience:
-    every = Destination.objects.filter(report=edition.report_id)
+    every = Destination.objects.filter(report=edition.report_id).select_related("report", "consented_to")
     if edition.cause == Edition.Cause.TEST and edition.test_to_id and has_figures(edition):
         wanted = every.filter(id=edition.test_to_id)
     elif edition.cause in Edition.ISSUED and edition.status == Edition.Status.READY:

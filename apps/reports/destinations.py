@@ -8,10 +8,9 @@ from agent.context.quoting import quoted
 from agent.errors import Refused
 from agent.tools.send import is_address
 from apps.accounts.models import Member
-from apps.outbox.interventions import withdraw
 from apps.outbox.targets import Target, new_secret
 from apps.reports import services
-from apps.reports.consent import is_inside
+from apps.reports.consent import is_inside, withdraw_from
 from apps.reports.models import Contact, Destination, Report
 
 Kind = Destination.Kind
@@ -73,15 +72,13 @@ def consent(member: Member, destination: Destination, *, seen: int | None = None
 
 @transaction.atomic
 def remove(member: Member, destination: Destination) -> None:
-    """Also stops whatever still waits to go there, and erases its URL and secret."""
     services.require_change(member, lock(destination.report))
     destination.refresh_from_db()
     if destination.removed_at:
         return
-    destination.removed_by, destination.removed_at, destination.sealed_settings = member, timezone.now(), ""
-    destination.save(update_fields=["removed_by", "removed_at", "sealed_settings"])
-    for id in list(destination.deliveries.values_list("id", flat=True)):
-        withdraw(id, destination.label)
+    destination.removed_by, destination.removed_at = member, timezone.now()
+    destination.save(update_fields=["removed_by", "removed_at"])
+    withdraw_from(destination)
 
 
 def contact_of(member: Member) -> str:

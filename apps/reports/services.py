@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agent.errors import Refused
 from apps.accounts.models import Member, Workspace
-from apps.reports import pinning, scheduler
+from apps.reports import consent, pinning, scheduler
 from apps.reports.models import Report, Version
 from apps.reports.schedule import Schedule
 from apps.reports.setup import Setup
@@ -97,6 +97,8 @@ def delete(member: Member, report: Report) -> None:
     """Its editions stay, so that the links in what was sent still open."""
     _lock(member, report)
     _mark(report, deleted_at=timezone.now())
+    for destination in report.destinations.all():
+        consent.withdraw_from(destination)
 
 
 def _vet(setup: Setup) -> None:

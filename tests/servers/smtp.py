@@ -57,7 +57,7 @@ class SmtpServer:
         self.hanging = threading.Event()
         self.tls, self.login = tls, login
         self.certificate = folder / "smtp.pem" if tls else None
-        self._context = _self_signed(self.certificate) if tls else None
+        self._context = self_signed(self.certificate) if tls else None
         self._released = asyncio.Event()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -162,7 +162,7 @@ class _Session(SMTP):
             await owner._suffer(await owner._fault("BODY"), self)
 
 
-def _self_signed(path):
+def self_signed(path):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=mail.test")
     certificate = (

@@ -25,6 +25,11 @@ class Issue:
         return self.edition.cause == Edition.Cause.TEST
 
     @property
+    def sections(self) -> list[Part]:
+        """Without a model's investigations."""
+        return [part for part in self.pack.parts if part.findings]
+
+    @property
     def period(self) -> str:
         """Empty unless its sections share one."""
         periods = {part.findings.period for part in self.pack.parts if part.findings}

@@ -9,6 +9,7 @@ from apps.exports.pack import absolute
 from apps.outbox.message import Email, subject_of
 from apps.outbox.wording import all_of
 from apps.reports.models import Edition
+from apps.reports.notices import timing
 
 
 def failed(edition: Edition) -> Email:
@@ -17,7 +18,8 @@ def failed(edition: Edition) -> Email:
         "Failed",
         "could not be finished, so nothing was sent to its readers.",
         edition.reason,
-        "Once the cause is mended, send it by hand from the report's page.",
+        timing(edition),
+        "Once the cause is mended, try it again from the edition's page.",
     )
 
 

@@ -29,7 +29,7 @@ def compose(issue: Issue) -> bytes:
     blocks += [_section(f"\N{WARNING SIGN} {notice}") for notice in notices[:MOST_NOTICES]]
     if more := len(notices[MOST_NOTICES:]):
         blocks.append(_section(f"\N{WARNING SIGN} Read {counted(more, 'more notice')} in Tieout first."))
-    sections = [part for part in pack.parts if part.findings] or pack.parts
+    sections = issue.sections
     for shown, part in enumerate(sections):
         drawn = _part(part)
         if len(blocks) + len(drawn) > MOST_BLOCKS - 2:

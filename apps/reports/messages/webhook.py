@@ -14,9 +14,7 @@ VERSION = 1
 
 def compose(issue: Issue) -> bytes:
     edition, pack = issue.edition, issue.pack
-    sections = edition.version.setup.sections
-    keys = dict(edition.pieces.values_list("run_id", "section"))
-    order = {str(run): key for run, key in keys.items() if any(one.key == key for one in sections)}
+    sections = zip(edition.version.setup.sections, issue.sections, strict=True)
     event = {
         # A type of its own, so that a receiver that knows nothing of tests cannot book one.
         "type": "report.test" if issue.is_test else "report.edition",
@@ -31,13 +29,13 @@ def compose(issue: Issue) -> bytes:
                 "link": pack.address or None,
             },
             "notices": issue.notices,
-            "sections": [_section(part, order.get(part.run_id)) for part in pack.parts if part.findings],
+            "sections": [_section(section.key, part) for section, part in sections],
         },
     }
     return json.dumps(event, separators=(",", ":")).encode()
 
 
-def _section(part: Part, key: str | None) -> dict[str, object]:
+def _section(key: str, part: Part) -> dict[str, object]:
     found, lead = part.findings, lead_of(part)
     assert found
     return {
