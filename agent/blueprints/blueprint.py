@@ -1,13 +1,14 @@
 """What a blueprint is."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
 
 from agent.answer.document import Check
 from agent.blueprints.parameters import Parameters
+from agent.blueprints.watch import Watch
 from agent.engine.engine import Engine
 from agent.engine.records import Result
 from agent.errors import Refused
@@ -39,6 +40,8 @@ class Blueprint:
     """Some that it answers, as an analyst would put them."""
     usual_table: Callable[[Mapping[str, str]], str] = lambda given: ""
     """Where any source will do: the table that those parameters read, by which a form proposes sources."""
+    watch: Watch = field(default_factory=Watch)
+    """What a report makes of it."""
 
     def parse(self, given: Mapping[str, object]) -> Parameters:
         try:

@@ -10,6 +10,7 @@ from agent.blueprints.search import ranked
 from agent.errors import Refused
 from agent.saved.record import Saved
 from agent.saved.running import as_blueprint
+from agent.variance.section import BLUEPRINT as SECTION
 
 AREAS = {"revenue": "Revenue", "close": "The close", "across": "Across systems"}
 
@@ -32,6 +33,16 @@ def offered(saved: Sequence[Saved] = ()) -> Mapping[str, Blueprint]:
 
 
 def get(name: str, saved: Sequence[Saved] = (), *, deleted: bool = False) -> Blueprint:
+    """Any that a run may name, a report's section among them."""
+    if name == SECTION:
+        # It runs the others, and so imports this.
+        from agent.variance.report_section import BLUEPRINT
+
+        return BLUEPRINT
+    return listed(name, saved, deleted=deleted)
+
+
+def listed(name: str, saved: Sequence[Saved] = (), *, deleted: bool = False) -> Blueprint:
     """A `deleted` one still serves the answers that it gave, and the saved blueprints that call it."""
     if name in built_in():
         return built_in()[name]
@@ -46,4 +57,4 @@ def search(question: str, saved: Sequence[Saved] = ()) -> list[Blueprint]:
 
 
 def _of(one: Saved, saved: Sequence[Saved]) -> Blueprint:
-    return as_blueprint(one, partial(get, saved=saved, deleted=True))
+    return as_blueprint(one, partial(listed, saved=saved, deleted=True))

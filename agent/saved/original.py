@@ -187,7 +187,7 @@ class Original:
     def _call(self, call: BlueprintCall, results: Sequence[Result]) -> OldCall:
         """Its periods are written out as dates, since "last month" will not stay what it was."""
         engine = self.earlier.engine
-        blueprint = registry.get(call.name, engine.judgements.saved(), deleted=True)
+        blueprint = registry.listed(call.name, engine.judgements.saved(), deleted=True)
         parameters = {key: Passage(text, ()) for key, text in call.parameters.items()}
         dated = [slot for slot in slots(blueprint) if slot.format in ("period", "day", "date", "month")]
         main = next((call.parameters[key] for key in _MAIN if key in call.parameters), None)

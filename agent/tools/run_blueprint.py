@@ -43,7 +43,7 @@ def run_blueprint(arguments: RunBlueprint, run: Run) -> Report:
         shown = fitting(lines, _LISTING_CHARACTERS)
         rest = listed(list(registry.offered(saved))[len(shown) :], 2_000) if shown != lines else ""
         return Report(data(*shown, *filter(None, [rest])), "Listed the blueprints")
-    blueprint = registry.get(arguments.name, saved)
+    blueprint = registry.listed(arguments.name, saved)
     if arguments.parameters is None:
         return Report(data(card(blueprint)), f"Looked at the blueprint {blueprint.title}")
     given = {key: str(value) for key, value in arguments.parameters.items()}

@@ -19,6 +19,10 @@ class KeyFigure:
     material: bool = False
     favourable: bool | None = None
     """None where a rise is neither good nor bad."""
+    total: bool = False
+    """Whether it is one of the few that every period has, and not a line such as an account."""
+    lead: bool = False
+    """Whether it is the one that the section opens with."""
 
 
 @dataclass(frozen=True)

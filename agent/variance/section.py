@@ -28,6 +28,8 @@ class Section(BaseModel):
     percent: Decimal | None = None
     needs: Literal["both", "either"] | None = None
     """With `amount` and `percent`, what is material. Each that is None is the workspace's."""
+    points: Decimal | None = None
+    """How far a rate must move. By default a tenth of the percent: a point, for 10%."""
 
     def as_parameters(self) -> dict[str, str]:
         return {"section": self.model_dump_json()}

@@ -126,7 +126,7 @@ def address_of(found: Route) -> str:
 def _found(name: str, engine: Engine) -> tuple[Blueprint, Saved | None]:
     saved = engine.judgements.saved()
     try:
-        return registry.get(name, saved), next((one for one in saved if one.name == name), None)
+        return registry.listed(name, saved), next((one for one in saved if one.name == name), None)
     except Refused:
         raise Http404 from None
 

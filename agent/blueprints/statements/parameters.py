@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agent.blueprints.desk import Desk
-from agent.blueprints.parameters import Sources, TypedPeriod
+from agent.blueprints.parameters import Parameters, Sources, TypedPeriod
 
 Ledger = Annotated[Sources, Field(title="Ledger", description="A source with ledger_lines, or several.")]
 When = Annotated[TypedPeriod, Field(title="Period", description="Such as March, last quarter or FY26.")]
@@ -52,3 +52,9 @@ def judge(
         f"ELSE abs({move}) >= $min_amount {joined} 100 * abs({move}) >= $min_percent * abs({base}) END)"
     )
     desk.note(f"Material: {rule}. From zero, the amount alone decides.")
+
+
+def scope_of(asked: Parameters) -> dict[str, str]:
+    """The parameters that choose the books, for another blueprint to read the same ones."""
+    given = dict(asked)
+    return {key: given[key] for key in ("source", "subsidiary", "currency", "report_in") if given.get(key)}

@@ -12,6 +12,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
+from agent.blueprints.matching.watched import watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, Sources, names_in
 from agent.blueprints.templates import typed_rows
@@ -110,4 +111,5 @@ BLUEPRINT = Blueprint(
         "Reconcile the bank accounts for last month.",
         "Which payments have not cleared, and which bank fees are not in the books?",
     ),
+    watch=watch("bank_to_ledger", "the bank", "the ledger"),
 )

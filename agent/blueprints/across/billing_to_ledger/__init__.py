@@ -12,6 +12,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
+from agent.blueprints.matching.watched import watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, Sources, names_in
 from agent.blueprints.statuses import standing
@@ -149,4 +150,5 @@ BLUEPRINT = Blueprint(
         "Which invoices are missing from the books, or were posted twice?",
         "Is the list of the year's invoices complete?",
     ),
+    watch=watch("billing_to_ledger", "billing", "the ledger"),
 )

@@ -11,6 +11,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
+from agent.blueprints.matching.watched import watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Parameters, Sources, names_in
 from agent.blueprints.statuses import is_issued
@@ -151,4 +152,5 @@ BLUEPRINT = Blueprint(
         "Walk bookings to billings to cash.",
         "Which new subscriptions have no deal in the CRM?",
     ),
+    watch=watch("deals_to_billing", "the CRM", "billing"),
 )

@@ -11,6 +11,7 @@ from agent.blueprints.across.explain_change import drivers, reading
 from agent.blueprints.across.explain_change.ledger import Ledger
 from agent.blueprints.across.explain_change.measures import Measure, usual_table
 from agent.blueprints.across.explain_change.parameters import ExplainChange
+from agent.blueprints.across.explain_change.watched import WATCH
 from agent.blueprints.across.explain_change.wording import Explanation, wording
 from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.desk import Desk
@@ -221,4 +222,5 @@ BLUEPRINT = Blueprint(
         "Which vendors drove hosting, and is it timing or a new run rate?",
         "What drove the change in billings on last quarter?",
     ),
+    watch=WATCH,
 )

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from agent.blueprints.across.link_customers.watched import WATCH
 from agent.blueprints.across.link_customers.wording import wording
 from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.desk import Desk
@@ -90,4 +91,5 @@ BLUEPRINT = Blueprint(
         "Which billing customers are missing from the CRM, and how much did we invoice them?",
         "Does a customer go by different names in our systems?",
     ),
+    watch=WATCH,
 )

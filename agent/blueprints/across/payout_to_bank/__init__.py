@@ -11,6 +11,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
+from agent.blueprints.matching.watched import watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, Sources, names_in
 from agent.conventions.period import Period
@@ -120,4 +121,5 @@ BLUEPRINT = Blueprint(
         "What charges, refunds and fees made up each payout?",
         "How much was Stripe still holding at the end of the month?",
     ),
+    watch=watch("payout_to_bank", "payouts", "the bank"),
 )

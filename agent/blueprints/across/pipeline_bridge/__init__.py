@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from agent.blueprints.across.pipeline_bridge.watched import WATCH
 from agent.blueprints.across.pipeline_bridge.wording import Found, wording
 from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.desk import Desk
@@ -197,4 +198,5 @@ BLUEPRINT = Blueprint(
         "Do we have enough pipeline for next quarter's target at our actual win rate?",
         "What is our win rate?",
     ),
+    watch=WATCH,
 )

@@ -12,6 +12,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import Since, Tolerance, Window
 from agent.blueprints.matching.rules import Rules
+from agent.blueprints.matching.watched import watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, TypedPeriod
 from agent.engine.engine import Engine
@@ -136,4 +137,5 @@ BLUEPRINT = Blueprint(
         "Reconcile the supplier's statement to our records.",
         "Which rows are in one export and not in the other?",
     ),
+    watch=watch("reconcile", "the left table", "the right table"),
 )

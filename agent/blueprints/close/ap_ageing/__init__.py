@@ -5,6 +5,7 @@ from functools import partial
 from agent.blueprints.ageing.asked import Ageing
 from agent.blueprints.ageing.method import age
 from agent.blueprints.ageing.side import PAYABLES
+from agent.blueprints.ageing.watched import watch
 from agent.blueprints.blueprint import Blueprint
 
 BLUEPRINT = Blueprint(
@@ -24,4 +25,5 @@ BLUEPRINT = Blueprint(
         "Which bills fall due in the next 30 days?",
         "Age payables at the year end, and agree them to the ledger.",
     ),
+    watch=watch(PAYABLES),
 )

@@ -5,6 +5,7 @@ from functools import partial
 from agent.blueprints.ageing.asked import Ageing
 from agent.blueprints.ageing.method import age
 from agent.blueprints.ageing.side import RECEIVABLES
+from agent.blueprints.ageing.watched import watch
 from agent.blueprints.blueprint import Blueprint
 
 BLUEPRINT = Blueprint(
@@ -27,4 +28,5 @@ BLUEPRINT = Blueprint(
         "Which customers pay late?",
         "Who owes us most?",
     ),
+    watch=watch(RECEIVABLES),
 )

@@ -8,6 +8,7 @@ from pydantic import Field
 from agent.answer.compose import literal
 from agent.answer.document import Check
 from agent.blueprints.blueprint import Blueprint, Outcome
+from agent.blueprints.close.balance_sheet.watched import WATCH
 from agent.blueprints.close.balance_sheet.wording import wording
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Against, Currency, Parameters, ReportIn, TypedDay, names_in
@@ -168,4 +169,5 @@ BLUEPRINT = Blueprint(
         "Show the balance sheet at 31 March, against the year before.",
         "What are our assets and liabilities, and do they agree to the trial balance?",
     ),
+    watch=WATCH,
 )

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from agent.answer.document import Check
 from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.close.budget_vs_actual.account import look_into
+from agent.blueprints.close.budget_vs_actual.watched import WATCH
 from agent.blueprints.close.budget_vs_actual.wording import Found, wording
 from agent.blueprints.close.budget_vs_actual.year import year_to_date
 from agent.blueprints.desk import Desk
@@ -255,4 +256,5 @@ BLUEPRINT = Blueprint(
         "Where did we overspend last quarter?",
         "Hosting is over budget. Which vendors, and is it timing or a new run rate?",
     ),
+    watch=WATCH,
 )

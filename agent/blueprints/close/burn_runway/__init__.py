@@ -12,6 +12,7 @@ from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.close.burn_runway import books
 from agent.blueprints.close.burn_runway.asked import BurnRunway, listed
 from agent.blueprints.close.burn_runway.coverage import Coverage
+from agent.blueprints.close.burn_runway.watched import WATCH
 from agent.blueprints.close.burn_runway.wording import Found, wording
 from agent.blueprints.desk import Desk
 from agent.blueprints.revenue.mrr import History
@@ -195,4 +196,5 @@ BLUEPRINT = Blueprint(
         "What is the burn multiple for the last four quarters?",
         "How long will our cash last?",
     ),
+    watch=WATCH,
 )

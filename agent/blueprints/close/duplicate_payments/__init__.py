@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agent.blueprints.blueprint import Blueprint, Outcome
+from agent.blueprints.close.duplicate_payments.watched import WATCH
 from agent.blueprints.close.duplicate_payments.wording import wording
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Currency, Parameters, ReportIn, Sources, TypedPeriod, names_in
@@ -111,4 +112,5 @@ BLUEPRINT = Blueprint(
     reads={"source": ("bills|ledger_lines|transactions",)},
     method=method,
     questions=("Did we pay any supplier twice?", "Was any bill entered twice?"),
+    watch=WATCH,
 )

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from agent.blueprints.blueprint import Blueprint, Outcome
+from agent.blueprints.close.flux.watched import WATCH
 from agent.blueprints.close.flux.wording import NAMED, Driver, Found, wording
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Against, Currency, Parameters, ReportIn
@@ -102,4 +103,5 @@ BLUEPRINT = Blueprint(
         "Which accounts moved materially on the month before, and why?",
         "Draft flux commentary for last quarter against a year ago.",
     ),
+    watch=WATCH,
 )

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from agent.blueprints.blueprint import Blueprint, Outcome
+from agent.blueprints.close.late_postings.watched import WATCH
 from agent.blueprints.close.late_postings.wording import Found, wording
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Currency, Parameters, ReportIn, TypedDay
@@ -126,4 +127,5 @@ BLUEPRINT = Blueprint(
         "The profit we reported for last quarter has changed since. What changed?",
         "List manual journals to revenue, marking weekend and round-sum ones.",
     ),
+    watch=WATCH,
 )

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agent.blueprints.blueprint import Blueprint, Outcome
+from agent.blueprints.close.profit_and_loss.watched import WATCH
 from agent.blueprints.close.profit_and_loss.wording import Found, wording
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Against, Currency, Parameters, ReportIn
@@ -143,4 +144,5 @@ BLUEPRINT = Blueprint(
         "Why did gross margin fall?",
         "Show the income statement by month for last year.",
     ),
+    watch=WATCH,
 )

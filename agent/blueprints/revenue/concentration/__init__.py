@@ -8,6 +8,7 @@ from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Currency, Parameters, ReportIn, Sources, TypedDay, TypedPeriod
 from agent.blueprints.revenue.concentration.measures import Measured, of_billings, of_mrr
+from agent.blueprints.revenue.concentration.watched import WATCH
 from agent.blueprints.revenue.concentration.wording import wording
 from agent.blueprints.templates import typed_rows
 from agent.conventions.period import Period
@@ -99,4 +100,5 @@ BLUEPRINT = Blueprint(
         "Is revenue more concentrated than a year ago?",
         "Did any customer make up over a tenth of last year's billings?",
     ),
+    watch=WATCH,
 )

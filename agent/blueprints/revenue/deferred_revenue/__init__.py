@@ -10,6 +10,7 @@ from agent.blueprints.revenue.deferred_revenue import ledger
 from agent.blueprints.revenue.deferred_revenue.credits import read_credits
 from agent.blueprints.revenue.deferred_revenue.methods import METHODS, slices
 from agent.blueprints.revenue.deferred_revenue.parameters import DeferredRevenue
+from agent.blueprints.revenue.deferred_revenue.watched import WATCH
 from agent.blueprints.revenue.deferred_revenue.wording import wording
 from agent.blueprints.statuses import is_issued
 from agent.blueprints.templates import constant, typed_rows
@@ -155,4 +156,5 @@ BLUEPRINT = Blueprint(
         "Recompute deferred revenue for the largest contracts.",
         "Which invoices near year end are in a different period from their service?",
     ),
+    watch=WATCH,
 )

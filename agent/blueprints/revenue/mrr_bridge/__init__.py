@@ -11,6 +11,7 @@ from agent.blueprints.parameters import Against, Currency, Parameters, ReportIn,
 from agent.blueprints.revenue.mrr import History, Measure
 from agent.blueprints.revenue.mrr_bridge import wording
 from agent.blueprints.revenue.mrr_bridge.sections import Sections
+from agent.blueprints.revenue.mrr_bridge.watched import WATCH
 from agent.blueprints.words import title
 from agent.conventions.calendar import MONTHS_IN
 from agent.conventions.period import Grain, Period
@@ -127,4 +128,5 @@ BLUEPRINT = Blueprint(
         "Which plans grew MRR last quarter?",
         "What did exchange rates do to ARR this year?",
     ),
+    watch=WATCH,
 )

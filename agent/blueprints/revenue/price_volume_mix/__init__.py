@@ -16,6 +16,7 @@ from agent.blueprints.parameters import (
     TypedPeriod,
     names_in,
 )
+from agent.blueprints.revenue.price_volume_mix.watched import WATCH
 from agent.blueprints.revenue.price_volume_mix.wording import wording
 from agent.blueprints.statuses import is_issued
 from agent.blueprints.two_periods import Covered, Periods, cautions, compared, gaps
@@ -208,4 +209,5 @@ BLUEPRINT = Blueprint(
         "Split the revenue change into price, volume and mix by plan.",
         "What was growth at constant currency, and what did FX cost us?",
     ),
+    watch=WATCH,
 )

@@ -10,6 +10,7 @@ from agent.blueprints.parameters import Against, Currency, Parameters, ReportIn,
 from agent.blueprints.revenue.mrr import History, Measure
 from agent.blueprints.revenue.retention import wording
 from agent.blueprints.revenue.retention.cohorts import by_cohort
+from agent.blueprints.revenue.retention.watched import WATCH
 from agent.blueprints.templates import typed_rows
 from agent.blueprints.words import title
 from agent.conventions.calendar import MONTHS_IN
@@ -99,4 +100,5 @@ BLUEPRINT = Blueprint(
         "Show retention by starting quarter. Are newer cohorts worse at the same age?",
         "What share of last year's customers do we still have?",
     ),
+    watch=WATCH,
 )

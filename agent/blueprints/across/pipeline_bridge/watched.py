@@ -1,0 +1,32 @@
+"""The key figures of the pipeline. What left it is positive."""
+
+from agent.blueprints.watch import DOWN, UP, Detail, Group, Watch, Watched, Way
+
+
+def _movement(name: str, movement: str, amount: str, better: Way) -> Watched:
+    test = f"WHERE movement = '{movement}'"
+    return Watched(
+        name,
+        amount,
+        f"pipeline {test}",
+        better=better,
+        drivers=Detail(amount, f"pipeline_deals {test}", ("deal",)),
+    )
+
+
+_AMOUNTS = [
+    _movement("Won", "won", "-amount", UP),
+    _movement("Lost", "lost", "-amount", DOWN),
+    _movement("Slipped", "slipped", "-amount", DOWN),
+    _movement("Created", "created", "amount", UP),
+    _movement("Opening pipeline", "opening", "amount", UP),
+]
+_RATE = Watched(
+    "Win rate by value",
+    "by_value",
+    "win_rate",
+    better=UP,
+    drivers="It is what was won, over that and what was lost.",
+)
+
+WATCH = Watch(lambda _: [Group("amounts", _AMOUNTS), Group("rates", [_RATE])])

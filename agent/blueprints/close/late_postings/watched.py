@@ -1,0 +1,28 @@
+"""The key figures of late postings. Each period closes on its own last day."""
+
+from agent.blueprints.watch import DOWN, Group, Watch, Watched
+
+_LISTED = "The entries are listed below."
+_AMOUNTS = [
+    Watched("Late entries' effect on profit", "profit", "late_summary", alert="level", drivers=_LISTED),
+    # Two that cancel are two changes to a closed period.
+    Watched(
+        "Late entries, by size",
+        "coalesce(sum(size), 0)",
+        "late_entries",
+        better=DOWN,
+        alert="level",
+        drivers=_LISTED,
+    ),
+    Watched(
+        "Backdated entries, by size",
+        "coalesce(sum(size), 0)",
+        "backdated_entries",
+        better=DOWN,
+        alert="level",
+        drivers=_LISTED,
+    ),
+]
+_COUNT = Watched("Number of late entries", "entries", "late_summary", better=DOWN, alert="never")
+
+WATCH = Watch(lambda _: [Group("amounts", _AMOUNTS), Group("counts", [_COUNT])], fills=("closed",))

@@ -1,0 +1,171 @@
+"""Sets each key figure beside the other side's. The variances, and what is material, are all SQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from agent.blueprints.desk import Desk
+from agent.blueprints.templates import constant, fill, typed_rows
+from agent.blueprints.watch import Detail, Group, Watched
+from agent.engine.records import Result
+from agent.errors import Refused
+from agent.variance.threshold import Kind, Threshold
+from connectors.core.tables import Unit
+
+VERDICTS = "_verdicts"
+"""Ends the name of the result that judges a result of key figures."""
+_RATES: dict[Unit, Kind] = {
+    Unit.RATIO: "ratio",
+    Unit.RATIO_POINTS: "ratio",
+    Unit.PERCENT: "percentage",
+    Unit.POINTS: "percentage",
+}
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A group, with the same figures as the other side has them."""
+
+    group: Group
+    others: Sequence[Watched]
+    """Empty if it is set against nothing."""
+    complete: bool = True
+    """Whether a line that one side lacks is known to be nothing there, as an account with no entries is."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """One key figure. Its values are here to choose words by."""
+
+    key: str
+    label: str
+    watched: Watched
+    other: Watched | None
+    kind: Kind
+    result: str
+    row: int
+    verdict_row: int
+    currency: str | None
+    actual: Decimal | None
+    against: Decimal | None
+    change: Decimal | None
+    percent: Decimal | None
+    has_actual: bool
+    has_against: bool
+    moved: bool
+    stands: bool
+    favourable: bool | None
+
+    @property
+    def total(self) -> bool:
+        return not self.watched.label
+
+    @property
+    def material(self) -> bool:
+        return self.moved or self.stands
+
+    @property
+    def rank(self) -> tuple[bool, str, Decimal]:
+        """Money first, and the largest first within a currency."""
+        size = self.change if self.change is not None and not self.stands else self.actual or self.against
+        return self.kind != "money", self.currency or "", -abs(size or Decimal(0))
+
+    def cite(self, column: str, *filters: str) -> str:
+        percent = column == "percent" or self.kind == "ratio"
+        return (
+            "{{" + "|".join([f"{self.result}[{self.row}].{column}", *filters, *["percent"] * percent]) + "}}"
+        )
+
+
+def under(prefix: str, group: Group) -> list[Watched]:
+    """Its figures, from the results that have that prefix."""
+
+    def moved(one: Watched) -> Watched:
+        drivers = one.drivers
+        if isinstance(drivers, Detail):
+            drivers = replace(drivers, rows=prefix + drivers.rows)
+        return replace(one, rows=prefix + one.rows, drivers=drivers)
+
+    return list(map(moved, group.figures))
+
+
+def of_side(side: str, group: Group) -> list[Watched]:
+    """Its figures, from those columns of a blueprint that compares by itself."""
+    return [replace(one, value=fill(one.value, {"side": side})) for one in group.figures]
+
+
+def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
+    group, name = pairing.group, f"key_{pairing.group.name}"
+    ours = _rows(group.name, group.figures, group.figures)
+    theirs = _rows(group.name, pairing.others, group.figures) or "SELECT * FROM ours WHERE false"
+    desk.pieces |= {"ours": ours, "theirs": theirs, "paired": f"{name}_paired", "figures": name}
+    paired = desk.query("paired", f"{name}_paired")
+    kind = _kind(paired, group)
+    zeroed = pairing.others and pairing.complete and kind == "money"
+    sides = (
+        f"CASE WHEN has_{side} THEN {side} ELSE 0 END" if zeroed else side for side in ("actual", "against")
+    )
+    desk.parameters |= threshold.parameters
+    desk.pieces |= {
+        "change": " - ".join(sides),
+        "moved": threshold.moved(kind),
+        "compared": str(bool(pairing.others)),
+        "is_large": lambda value: f"{value} <> 0" + f" AND abs({value}) >= $min_amount" * (kind == "money"),
+        "parts": typed_rows(
+            {"part": "INTEGER", "better": "INTEGER", "alert": "VARCHAR", "total": "BOOLEAN"},
+            [(part, one.better, one.alert, not one.label) for part, one in enumerate(group.figures)],
+        ),
+    }
+    try:
+        figures = desk.query("key_figures", name)
+    except Refused as refusal:
+        raise Refused(f"The two sides cannot be compared. {refusal}") from None
+    verdicts = desk.values(desk.query("verdicts", name + VERDICTS))
+    judged = {row["figure_id"]: (place, row) for place, row in enumerate(verdicts, 1)}
+    lines = []
+    for row, (cells, values) in enumerate(
+        zip(desk.engine.rows(figures), desk.values(figures), strict=True), 1
+    ):
+        place, verdict = judged[values["figure_id"]]
+        lines.append(
+            Line(
+                key=values["figure_id"],
+                label=values["figure"],
+                watched=group.figures[verdict["part"]],
+                other=pairing.others[verdict["part"]] if pairing.others else None,
+                kind=kind,
+                result=name,
+                row=row,
+                verdict_row=place,
+                currency=cells["actual"].currency or cells["against"].currency,
+                **{one: values[one] for one in ("actual", "against", "change", "percent")},
+                **{
+                    one: verdict[one]
+                    for one in ("has_actual", "has_against", "moved", "stands", "favourable")
+                },
+            )
+        )
+    return lines
+
+
+def _rows(group: str, figures: Sequence[Watched], named: Sequence[Watched]) -> str:
+    selects = []
+    for part, one in enumerate(figures):
+        label = f"coalesce({one.label}, '(blank)')" if one.label else constant(named[part].name)
+        stem = f"{group}/{one.key or one.name}"
+        key = f"{constant(stem + '/')} || {label}" if one.label else constant(stem)
+        label += f" || {constant(named[part].suffix)}" * bool(named[part].suffix)
+        selects.append(
+            f"SELECT {part} AS part, row_number() OVER () AS place, {label} AS figure, {key} AS figure_id,\n"
+            f"        {one.value} AS value, {one.when} AS wanted\n    FROM {one.rows}"
+        )
+    return "\n    UNION ALL\n    ".join(selects)
+
+
+def _kind(paired: Result, group: Group) -> Kind:
+    column = paired.column("actual")
+    assert column
+    if column.unit is Unit.MONEY:
+        return "money"
+    kind = _RATES.get(column.unit, "number")
+    return "number" if kind == "ratio" and not group.percent else kind

@@ -1,0 +1,130 @@
+"""Has `explain_change` give a variance's drivers, and keeps them only if they add up to that variance."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from zlib import crc32
+
+from agent.answer.compose import literal
+from agent.answer.document import Check
+from agent.blueprints import registry
+from agent.blueprints.desk import Desk
+from agent.blueprints.parameters import Parameters
+from agent.blueprints.templates import constant, fill
+from agent.blueprints.watch import Detail, Measured
+from agent.conventions.period import Period
+from agent.engine.engine import Engine
+from agent.engine.sql.expressions import identifier
+from agent.errors import Refused
+from agent.threads.names import prefix_of
+from agent.variance import excerpts
+from agent.variance.comparing import Line
+from agent.variance.periods import typed
+from agent.variance.sides import apart
+
+MOST_EXPLAINED = 8
+_PREFIXES = 9000
+_OF_THE_SEARCH = ("**The change is broad**", "**No move stands out.**", "**Many smaller moves matter too**")
+_SHARED = ("source", "currency", "report_in")
+
+
+@dataclass(frozen=True)
+class Drivers:
+    line: Line
+    result: str = ""
+    """Empty if there are none."""
+    rows: Sequence[Mapping[str, Any]] = ()
+    remarks: Sequence[str] = ()
+    """Paragraphs on how far the drivers stand out, or on why there are none."""
+    checks: Sequence[Check] = ()
+
+    @property
+    def is_one(self) -> bool:
+        """Whether one driver is the whole of the change."""
+        roles = [row["role"] for row in self.rows if row["effect"]]
+        return roles == ["driver"] and not self.remarks
+
+
+@dataclass(frozen=True)
+class Explainer:
+    desk: Desk
+    asked: Parameters
+    """The blueprint's."""
+    now: Period
+    then: Period
+    other: Engine
+    """The one that made the other period's results."""
+
+    def explain(self, line: Line) -> Drivers:
+        """A source's failure is not caught, since the section's own figures then rest on a broken one."""
+        engine = apart(self.desk.engine, lambda _: "", self._prefix(line))
+        desk = Desk(engine, self.desk.folder, {"own_name": f"{line.label} › ", "figure_id": line.key})
+        how = line.watched.drivers
+        try:
+            given = self._of_ledger(line, how) if isinstance(how, Measured) else self._of_detail(desk, line)
+            outcome = registry.listed("explain_change").run(engine, given)
+            sign = "-" * (isinstance(how, Measured) and how.negated)
+            desk.pieces |= {"signed": lambda amount: sign + amount, "figures": line.result}
+            result = desk.query("variance_drivers")
+            footed = desk.check(f"The drivers of {line.label} add up to its variance", "drivers_check")
+        except Refused as refusal:
+            return Drivers(line, remarks=[f"No drivers could be found. {literal(str(refusal))}"])
+        if not footed.passed:
+            why = "No drivers are shown, as those that were found do not add up to this variance."
+            return Drivers(line, remarks=[why])
+        remarks = [one for one in excerpts.cautions(outcome.text) if one.startswith(_OF_THE_SEARCH)]
+        agreed = (
+            replace(check, name=f"{check.name}, for {line.label}")
+            for check in outcome.checks
+            if check.independent or not check.passed
+        )
+        remarks = [excerpts.prefixed(one.partition(" The largest, {{")[0], engine.prefix) for one in remarks]
+        return Drivers(line, result.name, desk.values(result), remarks, (footed, *agreed))
+
+    def _prefix(self, line: Line) -> str:
+        """By the figure and not by its turn, so that a repeat compares each figure's drivers with its own."""
+        taken = set(map(prefix_of, self.desk.engine.results.names()))
+        number = 1000 + crc32(line.key.encode()) % _PREFIXES
+        while f"t{number}_" in taken:
+            number += 1
+        return f"t{number}_"
+
+    def _of_ledger(self, line: Line, how: Measured) -> dict[str, str]:
+        asked = dict(self.asked)
+        tests = [fill(how.where, {"row": constant(line.label)})] * bool(how.where)
+        tests += [f"subsidiary = {constant(asked['subsidiary'])}"] if asked.get("subsidiary") else []
+        given = {key: asked[key] for key in _SHARED if asked.get(key)}
+        given |= {"where": " AND ".join(tests)} if tests else {}
+        return given | {"measure": how.measure, "period": typed(self.now), "against": typed(self.then)}
+
+    def _of_detail(self, desk: Desk, line: Line) -> dict[str, str]:
+        assert line.other
+        selects = []
+        sides = (line.watched, self.now, self.desk.engine), (line.other, self.then, self.other)
+        for watched, period, engine in sides:
+            how = watched.drivers
+            assert isinstance(how, Detail)
+            if how.prepare and not engine.results.latest(how.rows.split()[0]):
+                how.prepare(engine, self.asked, period)
+            by = [f"{identifier(one)}::VARCHAR" for one in how.by]
+            amounts = [how.amount, *[how.per] * bool(how.per)]
+            rows = fill(how.rows, {"row": constant(line.label)})
+            selects.append(([constant(period.end), *by, *amounts], f"\nFROM {rows}"))
+            # A side with no such rows is known to be nothing, which `explain_change` would take for no data.
+            selects.append(([constant(period.end), *["NULL"] * len(by), *["0"] * len(amounts)], ""))
+        ours = line.watched.drivers
+        assert isinstance(ours, Detail)
+        names = ["last_day", *map(identifier, ours.by), "figure_amount", *["figure_per"] * bool(ours.per)]
+        desk.pieces["detail"] = "\nUNION ALL\n".join(
+            f"SELECT {', '.join(f'{sql} AS {name}' for sql, name in zip(values, names, strict=True))}{rows}"
+            for values, rows in selects
+        )
+        return {
+            "table": desk.query("variance_detail").name,
+            "amount": "figure_amount",
+            **({"per": "figure_per"} if ours.per else {}),
+            "date": "last_day",
+            "by": ",".join(ours.by),
+            "period": str(self.now.end),
+            "against": str(self.then.end),
+        }
