@@ -1,85 +1,82 @@
-"""The first sheet: the answer as it reads, with each figure a formula that points at its cell."""
+"""An answer as it reads, with each figure a formula that points at its cell."""
 
-import re
-import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
-from xlsxwriter.utility import xl_range
+from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
 from agent.answer.document import (
-    Answer,
     Chart,
-    Figure,
     Grid,
     GridRow,
     Heading,
-    Line,
     Prose,
     Span,
     given,
     without_charts_of_tables,
 )
-from agent.answer.formats import MINUS, NOT_AVAILABLE, shifted, shown_places, symbol
 from agent.answer.terminal import bullet, plain
-from agent.engine.records import Cell
-from apps.exports.result_sheets import ResultSheet
+from apps.exports.checks_sheet import Checks
+from apps.exports.comparisons import HOLDS
+from apps.exports.figures import Figures, Shown
+from apps.exports.footings import alone, footings
+from apps.exports.native_charts import Charts
+from apps.exports.pack import Part
 from apps.exports.sheets import (
     ASSUMED,
+    BAD,
     BOLD,
     HEADING,
+    INDENTED,
     LINK,
-    LINKED,
     MAX_DIGITS,
-    QUIET,
     RIGHT,
-    TITLE,
+    SMALL,
+    TOP,
     WRAPPED,
     Sheet,
     Style,
-    number_format,
-    too_long,
+    as_date,
 )
-from connectors.core.tables import Unit
+from apps.exports.workpaper import FOOTED, PASTED_IN, RECOMPUTED, Workpaper
 
-_WIDTHS = (44, 18, 18, 18, 18)
-_CHARACTERS_A_LINE = 115
-_LINES_A_ROW = 20  # a row cannot be much taller
+MOVED = "Not as worded"
+UNFOOTED = "Does not foot"
+
+_NARROWEST = (42, 18, 15)
+_WIDEST = 48
 _RULES: dict[str, Style] = {"subtotal": {**BOLD, "top": 1}, "total": {**BOLD, "top": 1, "bottom": 6}}
+_TICK: Style = {**SMALL, **RIGHT, "indent": 1}
 
 
 @dataclass(frozen=True)
-class Footing:
-    """A column of a table on this sheet, and the total that it should come to."""
+class Proof:
+    """The sheets that every part adds to."""
 
-    title: str
-    total: str
-    total_value: Decimal
-    ranges: list[str]
-    terms: list[Decimal]
+    figures: Figures
+    checks: Checks
+    charts: Charts
 
 
 class AnswerSheet:
-    def __init__(self, sheet: Sheet, answer: Answer, results: Mapping[str, ResultSheet]) -> None:
+    def __init__(self, sheet: Sheet, part: Part, proof: Proof) -> None:
         self.sheet = sheet
-        self.answer = answer
-        self.results = results
+        self.part = part
+        self.proof = proof
+        answer = part.answer
         self.figures = {figure.id: figure for figure in answer.figures}
-        self.footings: list[Footing] = []
+        self._untabled = without_charts_of_tables(answer.blocks, answer.figures)
+        grids = [b if isinstance(b, Grid) else self._as_grid(b) for b in self._untabled if b.kind != "prose"]
+        self.paper = Workpaper(sheet, self._widths(grids))
 
-    def write(self, question: str, notices: Sequence[str]) -> None:
-        sheet = self.sheet
-        sheet.page.hide_gridlines(2)
-        for column, width in enumerate(_WIDTHS):
-            sheet.widen(column, width)
-        self._paragraph(question, TITLE)
+    def write(self) -> None:
+        """What goes between the heading and the legend."""
+        sheet, paper, answer = self.sheet, self.paper, self.part.answer
         # A message or a reply may have changed what was asked, and a follow-up means little alone.
-        if said := self.answer.also_said(question):
-            self._paragraph(said, QUIET)
-        for notice in notices:
-            self._paragraph(notice, BOLD)
-        for block in without_charts_of_tables(self.answer.blocks, self.answer.figures):
+        if said := answer.also_said(self.part.title):
+            sheet.line()
+            paper.paragraph(said, SMALL)
+        for block in answer.blocks:
             sheet.line()
             match block:
                 case Prose():
@@ -88,134 +85,147 @@ class AnswerSheet:
                     self._grid(block)
                 case Chart():
                     self._chart(block)
-        sheet.line()
-        for note in self.answer.notes:
-            self._paragraph(note, QUIET)
-        if any(too_long(figure.value) for figure in self.answer.figures):
-            note = f"Some figures have more than the {MAX_DIGITS} digits that a spreadsheet keeps."
-            self._paragraph(f"{note} Each is in full beside the cell that it links to.", QUIET)
-
-    def _paragraph(self, text: str, style: Style) -> None:
-        sheet, size = self.sheet, style.get("font_size", 11)
-        lines = textwrap.wrap(text, _CHARACTERS_A_LINE * 11 // size, drop_whitespace=False)
-        for start in range(0, len(lines), _LINES_A_ROW):
-            part = lines[start : start + _LINES_A_ROW]
-            # A merged cell does not grow to fit its text.
-            sheet.page.set_row(sheet.row, len(part) * (size + 4) + 2)
-            sheet.page.merge_range(sheet.row, 0, sheet.row, len(_WIDTHS) - 1, "", sheet.book.format(WRAPPED))
-            sheet.line("".join(part), {**WRAPPED, **style})
+        if answer.notes:
+            paper.section("Notes")
+        for note in answer.notes:
+            paper.paragraph(note, SMALL)
 
     def _prose(self, prose: Prose) -> None:
-        style = BOLD if prose.role == "heading" else {}
-        self._paragraph((bullet(prose) if prose.role == "item" else "") + plain(prose.spans), style)
-        self._beneath(prose.spans)
+        style = {**BOLD, "font_size": 12} if prose.role == "heading" else {}
+        if all(span.style == "strong" for span in prose.spans):
+            style = {**style, **BOLD}
+        words = self.paper.paragraph(
+            (bullet(prose).replace("-", "•") if prose.role == "item" else "") + plain(prose.spans), style
+        )
+        if flags := self._beneath(prose.spans):
+            self.sheet.highlight(words, f'COUNTIF({flags},"{MOVED}")>0', {**BAD, "font_strikeout": True})
 
-    def _beneath(self, spans: Sequence[Span]) -> None:
-        """A cell holds one formula, so the figures of a sentence are listed under it."""
+    def _beneath(self, spans: Sequence[Span]) -> str:
+        """A cell holds one formula, so a sentence's figures are listed under it. Gives their flags' range."""
+        sheet, figures, top = self.sheet, self.proof.figures, self.sheet.row
         for span in spans:
             if span.figure:
                 figure = self.figures[span.figure]
-                self.sheet.jump(0, self._name(figure), self._address(figure), {**LINK, "indent": 2})
-                self._figure(1, figure, {}, signed=True)
-                self.sheet.row += 1
+                name = figures.name(self.part, figure)
+                sheet.fit_row([(name, self.paper.widths[0] - 2)], size=9)
+                sheet.text(0, name, {**SMALL, **WRAPPED, **INDENTED}, fit=False)
+                check = figures.write(sheet, 1, self.part, Shown(figure), {"font_size": 9, **TOP})
+                tick = PASTED_IN if figures.pasted(figure) else RECOMPUTED
+                self.paper.ticks.add(tick)
+                flag = f'IF(COUNTIF({check},"{HOLDS}")=1,"{tick}","{MOVED}")'
+                sheet.formula(2, flag, tick, {**SMALL, **TOP, **INDENTED})
+                if link := self.part.link(figure):
+                    sheet.link(3, link, "Trace", {**LINK, **TOP, "font_size": 9})
+                sheet.row += 1
+                self._in_full([(sheet.row - 1, 1, Shown(figure))])
             elif span.style == "assumption":
-                self.sheet.text(0, given(span.definition).capitalize(), {**QUIET, "indent": 2})
-                self.sheet.text(1, span.text, {**ASSUMED, **RIGHT})
-                self.sheet.row += 1
+                sheet.text(0, given(span.definition).capitalize(), {**SMALL, **INDENTED}, fit=False)
+                sheet.text(1, span.text, {**ASSUMED, **RIGHT, "font_size": 9})
+                sheet.row += 1
+        if not any(span.figure for span in spans):
+            return ""
+        flags = f"$C${top + 1}:$C${sheet.row}"
+        sheet.highlight(flags, f'C{top + 1}="{MOVED}"', BAD)
+        return flags
 
-    def _grid(self, grid: Grid) -> None:
+    def _grid(self, grid: Grid) -> int:
+        """Gives the first row beneath its headings."""
         sheet = self.sheet
-        for column, heading in enumerate(grid.headings):
-            sheet.text(column, plain(heading.spans), {**HEADING, **(RIGHT if heading.numeric else {})})
+        titles = [plain(heading.spans) for heading in grid.headings]
+        sheet.fit_row([(title, width - 3) for title, width in zip(titles, self.paper.widths, strict=False)])
+        for column, (title, heading) in enumerate(zip(titles, grid.headings, strict=True)):
+            style = {**HEADING, "text_wrap": True, **_aligned(column, heading)}
+            sheet.text(column, title, style, fit=False)
         sheet.row += 1
-        first = sheet.row
+        top = sheet.row
         worded = [span for heading in grid.headings for span in heading.spans]
+        placed: list[tuple[int, int, Shown]] = []
         for row in grid.rows:
-            rule = _RULES.get(row.role, {})
+            rule = {**TOP, **_RULES.get(row.role, {})}
+            sheet.fit_row([(plain(line), w) for line, w in zip(row.cells, self.paper.widths, strict=False)])
             for column, (line, heading) in enumerate(zip(row.cells, grid.headings, strict=True)):
-                if figure := self._alone(line):
-                    sheet.jump(column, figure.display, self._address(figure))
-                    self._figure(column, figure, rule)
+                if figure := alone(line, self.figures):
+                    placed.append((sheet.row, column, Shown.as_worded(figure)))
+                    self.proof.figures.write(sheet, column, self.part, placed[-1][2], rule)
+                    continue
+                worded += line
+                style = {**rule, **WRAPPED, **_aligned(column, heading)}
+                if day := as_date(plain(line)):
+                    sheet.value(column, day, style)
                 else:
-                    sheet.text(column, plain(line), {**rule, **(RIGHT if heading.numeric else {})})
-                    worded += line
+                    sheet.text(column, plain(line), style, fit=False)
             sheet.row += 1
-        if grid.rows and grid.rows[-1].role == "total":
-            self._foot(grid, first)
+        self._tick(grid, top, placed)
+        self._in_full(placed)
         if grid.note:
-            self._paragraph(grid.note, QUIET)
+            self.paper.paragraph(grid.note, SMALL)
         self._beneath(worded)
+        return top
+
+    def _tick(self, grid: Grid, top: int, placed: Sequence[tuple[int, int, Shown]]) -> None:
+        """A row of tickmarks, one or two beneath each column of figures."""
+        sheet, proof = self.sheet, self.proof
+        pasted = {column for _, column, shown in placed if proof.figures.pasted(shown.figure)}
+        outcomes: dict[int, list[str]] = {}
+        for one in footings(grid, self.figures):
+            comparison = one.placed(sheet, top, pasted=one.column in pasted)
+            outcome = proof.checks.add(one.name, comparison, "Footing", sheet.name)
+            outcomes.setdefault(one.column, []).append(outcome if comparison.holds else "")
+        for column in sorted({column for _, column, _ in placed}):
+            tick = PASTED_IN if column in pasted else RECOMPUTED
+            self.paper.ticks.add(tick)
+            own = outcomes.get(column)
+            if not own:
+                sheet.text(column, tick, _TICK)
+            elif not all(own):
+                sheet.text(column, UNFOOTED, {**_TICK, **BAD})
+            else:
+                self.paper.ticks.add(FOOTED)
+                # A column's checks are in consecutive rows.
+                held = f'COUNTIF({own[0]}:{own[-1].rpartition("!")[2]},"{HOLDS}")={len(own)}'
+                both = f"{FOOTED} {tick}"
+                sheet.formula(column, f'IF({held},"{both}","{UNFOOTED}")', both, _TICK)
+        if placed:
+            cells = xl_range(sheet.row, 0, sheet.row, len(grid.headings) - 1)
+            sheet.highlight(cells, f'A{sheet.row + 1}="{UNFOOTED}"', BAD)
+            sheet.row += 1
+
+    def _in_full(self, placed: Sequence[tuple[int, int, Shown]]) -> None:
+        for row, column, shown in placed:
+            if shown.in_full:
+                said = (
+                    f"A spreadsheet keeps {MAX_DIGITS} digits. In full, {xl_rowcol_to_cell(row, column)} is"
+                )
+                self.paper.paragraph(f"{said} {shown.in_full}.", SMALL)
 
     def _chart(self, chart: Chart) -> None:
-        """Its figures, as a table."""
-        first = self.figures[chart.marks[0].figure]
-        headings = (Heading((Span(chart.title),), False), Heading((Span(first.column),), True))
-        rows = [
-            GridRow(
-                ((Span(mark.label),), (Span("", mark.figure),)),
-                "subtotal" if chart.form == "waterfall" and mark.grounded else "body",
-            )
-            for mark in chart.marks
-        ]
-        self._grid(Grid(headings, tuple(rows)))
+        """With a table of its figures, unless another table shows them."""
+        marks = [Shown.as_worded(self.figures[mark.figure]) for mark in chart.marks]
+        self.proof.charts.draw(self.sheet, self.paper.width, self.part, chart, marks)
+        if any(self.proof.figures.pasted(shown.figure) for shown in marks):
+            self.paper.paragraph("The chart rests on pasted values.", SMALL)
+        if any(block is chart for block in self._untabled):
+            self.sheet.line()
+            self._grid(self._as_grid(chart))
 
-    def _foot(self, grid: Grid, first: int) -> None:
-        added = [index for index, row in enumerate(grid.rows) if row.role in ("body", "others")]
-        starts = [index for index in added if index - 1 not in added]
-        ends = [index for index in added if index + 1 not in added]
-        for column, line in enumerate(grid.rows[-1].cells):
-            if (total := self._alone(line)) and total.value is not None:
-                figures = (self._alone(grid.rows[index].cells[column]) for index in added)
-                self.footings.append(
-                    Footing(
-                        plain(grid.headings[column].spans),
-                        self.sheet.address(first + len(grid.rows) - 1, column),
-                        _as_shown(total),
-                        [
-                            f"'{self.sheet.name}'!{xl_range(first + start, column, first + end, column)}"
-                            for start, end in zip(starts, ends, strict=True)
-                        ],
-                        [_as_shown(figure) for figure in figures if figure],
-                    )
-                )
+    def _as_grid(self, chart: Chart) -> Grid:
+        column = self.figures[chart.marks[0].figure].column.replace("_", " ").capitalize()
+        rows = (GridRow(((Span(mark.label),), (Span("", mark.figure),))) for mark in chart.marks)
+        return Grid((Heading((Span(chart.title),), False), Heading((Span(column),), True)), tuple(rows))
 
-    def _figure(self, column: int, figure: Figure, style: Style, *, signed: bool = False) -> None:
-        formula, style = self._address(figure), {**style, **LINKED, **RIGHT}
-        if figure.value is None:
-            self.sheet.formula(column, formula, NOT_AVAILABLE, style)
-            return
-        value = figure.value if signed else _as_shown(figure)
-        formula = formula if value == figure.value else f"ABS({formula})"
-        if figure.display.endswith((" points", " points)")) and figure.unit is not Unit.PERCENT:
-            formula, value = f"{formula}*100", shifted(value, 2)
-        self.sheet.formula(column, formula, value, {**style, "num_format": _number_format(figure)})
-        self.sheet.widen(column, max(len(figure.display), len(f"{int(value):,}") + 6) + 2)
-
-    def _alone(self, line: Line) -> Figure | None:
-        return self.figures[line[0].figure] if len(line) == 1 and line[0].figure else None
-
-    def _address(self, figure: Figure) -> str:
-        return self.results[figure.result_id].address(figure.row, figure.column)
-
-    def _name(self, figure: Figure) -> str:
-        row = self.results[figure.result_id].rows[figure.row - 1]
-        labels = [cell.value[:20] for cell in row.values() if isinstance(cell.value, str)]
-        return " · ".join([figure.result, *labels[:2], figure.column])
+    def _widths(self, grids: Sequence[Grid]) -> list[int]:
+        """They are settled first, as the height of each paragraph depends on them."""
+        widths = dict(enumerate(_NARROWEST))
+        for grid in grids:
+            for column, heading in enumerate(grid.headings):
+                needed = [len(word) + 1 for word in plain(heading.spans).split()]
+                for line in (row.cells[column] for row in grid.rows):
+                    figure = alone(line, self.figures)
+                    needed.append(Shown(figure).width if figure else len(plain(line)))
+                widths[column] = max(widths.get(column, 13), min(max(needed, default=0) + 2, _WIDEST))
+        return list(widths.values())
 
 
-def _as_shown(figure: Figure) -> Decimal:
-    value = figure.value or Decimal(0)
-    return value if figure.display.startswith((MINUS, "(")) else value.copy_abs()
-
-
-def _number_format(figure: Figure) -> str:
-    """The figure's own look. One that was shortened to $1.2M is given in full."""
-    if shown := re.search(r"\d(?:\.(\d+))?(%| points)?\)?$", figure.display):
-        places, percent = len(shown[1] or ""), bool(shown[2])
-    else:
-        places, percent = shown_places(Cell(figure.value, figure.currency), figure.unit), False
-    if shown and shown[2] == " points":
-        return number_format(places, after='" points"')
-    if figure.unit is Unit.PERCENT:
-        return number_format(places, after='"%"')
-    return number_format(places, symbol(figure.currency), "%" if percent else "")
+def _aligned(column: int, heading: Heading) -> Style:
+    """Text keeps clear of a number on its left."""
+    return RIGHT if heading.numeric else INDENTED if column else {}

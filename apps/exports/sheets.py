@@ -1,6 +1,8 @@
 """Writes cells so that text stays text, numbers stay numbers, and nothing is cut without a word."""
 
 import re
+import textwrap
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -38,6 +40,8 @@ QUIET: Style = {"font_color": "#5F6368"}
 CODE: Style = {"font_name": "Courier New", "font_size": 9}
 HEADING: Style = {"bold": True, "bottom": 1}
 RIGHT: Style = {"align": "right"}
+INDENTED: Style = {"align": "left", "indent": 1}
+TOP: Style = {"valign": "top"}
 WRAPPED: Style = {"text_wrap": True, "valign": "top"}
 SMALL: Style = {**QUIET, "font_size": 9}
 GOOD: Style = {"font_color": "#0B4D23", "bg_color": "#DFF2E3"}
@@ -53,6 +57,8 @@ class Book:
         self.workbook = workbook
         self.cuts: list[str] = []
         """What Excel could not hold."""
+        self.about: dict[str, str] = {}
+        """By a sheet's name, what the list of sheets says of it."""
         self._names = {"history"}  # Excel keeps this one for itself
         self._formats: dict[tuple[tuple[str, Any], ...], Any] = {}
 
@@ -178,6 +184,17 @@ class Sheet:
             self._widths[column] = width
             self.page.set_column(column, column, width)
 
+    def set_widths(self, widths: Sequence[int]) -> None:
+        for column, width in enumerate(widths):
+            self._widths[column] = width
+            self.page.set_column(column, column, width)
+
+    def fit_row(self, texts: Sequence[tuple[str, int]], size: int = 11) -> None:
+        """Make the row tall enough for each text, wrapped to its width. Not every program does."""
+        lines = max((len(wrapped(text[:4000], width, size)) for text, width in texts), default=1)
+        if lines > 1:
+            self.page.set_row(self.row, min(lines * (size + 4), MAX_ROW_HEIGHT))
+
     def _has_room_for_link(self) -> bool:
         self._links += 1
         if self._links > MAX_LINKS:
@@ -199,6 +216,22 @@ def _is_web_address(url: str) -> bool:
         return False
     # The limit is on the address once these are escaped.
     return len(url) + 2 * len(re.findall(r'["%<>\[\]^`{}]', url)) <= MAX_LINK_LENGTH
+
+
+def wrapped(text: str, width: int, size: int = 11) -> list[str]:
+    """The lines that text takes in a column, with none of it dropped. Widths are in digits of 11 points."""
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    characters = max(1, width * 11 * len(text) // (size * (len(text) + wide) or 1))
+    wrapper = textwrap.TextWrapper(characters, drop_whitespace=False, replace_whitespace=False, tabsize=1)
+    return [line for own in text.splitlines(keepends=True) for line in wrapper.wrap(own)]
+
+
+def as_date(text: str) -> date | None:
+    """The date that an answer's label spells, if it is one."""
+    try:
+        return date.fromisoformat(text) if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else None
+    except ValueError:
+        return None
 
 
 def too_long(value: Value) -> bool:

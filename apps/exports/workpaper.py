@@ -1,0 +1,164 @@
+"""A sheet that is meant to be read: its heading, its paragraphs and the legend of its marks."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from importlib import metadata
+from itertools import accumulate
+
+from xlsxwriter.utility import xl_range
+
+from agent.conventions.period import spoken
+from apps.exports.checks_sheet import Checks
+from apps.exports.pack import Pack, Part
+from apps.exports.sheets import (
+    ASSUMED,
+    BOLD,
+    HEADING,
+    INPUT,
+    LINK,
+    LINKED,
+    PASTED,
+    QUIET,
+    SMALL,
+    TITLE,
+    WRAPPED,
+    Sheet,
+    Style,
+    wrapped,
+)
+from connectors.core.tables import Unit
+
+FOOTED, RECOMPUTED, PASTED_IN = "F", "R", "P"
+
+_TICKMARKS = {
+    FOOTED: "Footed: the column adds up to its total.",
+    RECOMPUTED: "Recomputed: formulas work it out from the extracts.",
+    PASTED_IN: "Pasted: it is, or rests on, a value that Tieout computed and this workbook does not.",
+}
+_COLOURS: tuple[tuple[str, Style, str], ...] = (
+    ("Blue", INPUT, "An input: a source's number, or a value as it was exported."),
+    ("Black", {}, "A formula."),
+    ("Green", LINKED, "A link to another sheet. Click a figure to go to its cell."),
+    ("Shaded italics", PASTED, "A pasted value, or one that rests on a pasted value."),
+    ("Yellow", ASSUMED, "An assumption, from the question or a definition."),
+)
+_NOTICE: Style = {**BOLD, "bg_color": "#F1F3F4"}
+_LINE_WIDTH = 105
+_SPARE_WIDTH = 16
+_LINES_A_ROW = 20  # a row cannot be much taller
+_WIDEST_UPRIGHT = 130
+_PERIOD = re.compile(r"As at |(?!Settings)[\w ]{1,30}: [^:]*\b(?:FY ?\d\d|\d{4}\b)")
+
+
+class Workpaper:
+    def __init__(self, sheet: Sheet, widths: Sequence[int], line_width: int = _LINE_WIDTH) -> None:
+        self.sheet = sheet
+        self.widths = list(widths)
+        while sum(self.widths) < line_width or len(self.widths) < 4:
+            self.widths.append(_SPARE_WIDTH)
+        self.ticks: set[str] = set()
+        """The tickmarks that were used."""
+        self._last = max(
+            2, next(at for at, so_far in enumerate(accumulate(self.widths)) if so_far >= line_width)
+        )
+        sheet.set_widths(self.widths)
+        sheet.page.hide_gridlines(2)
+        if sum(self.widths) <= _WIDEST_UPRIGHT:
+            sheet.page.set_portrait()
+
+    @property
+    def width(self) -> int:
+        """Of a paragraph."""
+        return sum(self.widths[: self._last + 1])
+
+    def paragraph(self, text: str, style: Style | None = None, column: int = 0) -> str:
+        """Gives the range that it fills."""
+        sheet, style, top = self.sheet, style or {}, self.sheet.row
+        size = style.get("font_size", 11)
+        room = sum(self.widths[column : self._last + 1]) - 2 * style.get("indent", 0)
+        lines = wrapped(text, room, size) or [""]
+        for start in range(0, len(lines), _LINES_A_ROW):
+            some = lines[start : start + _LINES_A_ROW]
+            # A merged cell does not grow to fit its text.
+            sheet.page.set_row(sheet.row, len(some) * (size + 4) + 1)
+            sheet.page.merge_range(sheet.row, column, sheet.row, self._last, "", sheet.book.format(WRAPPED))
+            sheet.text(column, "".join(some), {**WRAPPED, **style}, fit=False)
+            sheet.row += 1
+        return xl_range(top, column, sheet.row - 1, self._last)
+
+    def heading(self, title: str, pack: Pack, parts: Sequence[Part], checks: Checks) -> None:
+        """What an auditor looks for first: whose it is, of what and when, and whether it holds."""
+        sheet = self.sheet
+        self.paragraph(title, TITLE)
+        checks.show_status(sheet, 0)
+        sheet.row += 2
+        engine = pack.parts[0].engine if pack.parts else None
+        made = pack.made_at or (engine and engine.now.astimezone(engine.time_zone))
+        facts: dict[str, str | date | None] = {
+            "Entity": pack.entity,
+            "Report": pack.title if title != pack.title else "",
+            "Period or basis": " ".join(dict.fromkeys(filter(None, map(period, parts)))),
+            "Currency": _currencies(parts),
+            "Prepared by": pack.preparer,
+            "Date": made.date() if made else None,
+            "Software": f"Tieout {metadata.version('tieout')}",
+        }
+        for label, fact in facts.items():
+            if not fact:
+                continue
+            sheet.text(0, label, {**QUIET, "valign": "top"}, fit=False)
+            if isinstance(fact, str):
+                self.paragraph(fact, column=1)
+            else:
+                sheet.value(1, fact)
+                sheet.row += 1
+        if address := pack.address if title == pack.title else parts[0].address:
+            sheet.text(0, "Online", QUIET)
+            sheet.link(1, address, "Open in Tieout")
+            sheet.row += 1
+
+    def notices(self, notices: Sequence[str]) -> None:
+        if notices:
+            self.sheet.line()
+        for notice in dict.fromkeys(notices):
+            self.paragraph(notice, _NOTICE)
+
+    def section(self, title: str) -> None:
+        self.sheet.line()
+        for column in range(self._last + 1):
+            self.sheet.text(column, "" if column else title, HEADING, fit=False)
+        self.sheet.row += 1
+
+    def legend(self) -> None:
+        self.section("Legend")
+        ticks = [(tick, BOLD, meaning) for tick, meaning in _TICKMARKS.items() if tick in self.ticks]
+        for mark, style, meaning in (*ticks, *_COLOURS):
+            self.sheet.text(0, mark, {"font_size": 9, "valign": "top", **style})
+            self.paragraph(meaning, SMALL, column=1)
+
+    def contents(self) -> None:
+        """A link to each other sheet."""
+        sheet = self.sheet
+        self.section("Sheets")
+        for name in (page.name for page in sheet.book.workbook.worksheets() if page is not sheet.page):
+            sheet.jump(0, name, f"'{name}'!A1", {**LINK, "font_size": 9, "valign": "top"})
+            self.paragraph(sheet.book.about.get(name, ""), SMALL, column=1)
+
+
+def period(part: Part) -> str:
+    if findings := part.findings:
+        against = f", against {findings.against}" if findings.against else ""
+        return f"{findings.period} ({spoken(findings.start)} to {spoken(findings.end)}){against}."
+    engine = part.engine
+    results = engine.with_inputs(map(engine.results.get, part.answer.results.values()))
+    basis = dict.fromkeys(line for result in results for line in result.recipe.basis)
+    lines = [line.removeprefix("Period: ") for line in basis if _PERIOD.match(line)]
+    return " ".join(lines) or f"As asked on {spoken(engine.today)}. The notes give its filters."
+
+
+def _currencies(parts: Sequence[Part]) -> str:
+    amounts = [figure for part in parts for figure in part.answer.figures if figure.unit is Unit.MONEY]
+    codes = sorted({figure.currency for figure in amounts if figure.currency})
+    unknown = any(figure.value and not figure.currency for figure in amounts)
+    return ", ".join([*codes, *["not stated where there is no symbol"] * unknown])
