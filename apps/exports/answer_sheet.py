@@ -72,10 +72,6 @@ class AnswerSheet:
     def write(self) -> None:
         """What goes between the heading and the legend."""
         sheet, paper, answer = self.sheet, self.paper, self.part.answer
-        # A message or a reply may have changed what was asked, and a follow-up means little alone.
-        if said := answer.also_said(self.part.title):
-            sheet.line()
-            paper.paragraph(said, SMALL)
         for block in answer.blocks:
             sheet.line()
             match block:

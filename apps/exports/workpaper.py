@@ -92,7 +92,11 @@ class Workpaper:
         sheet = self.sheet
         self.paragraph(title, TITLE)
         checks.show_status(sheet, 0)
-        sheet.row += 2
+        sheet.row += 1
+        # A message or a reply may have changed what was asked, and a follow-up means little alone.
+        if len(parts) == 1 and (said := parts[0].answer.also_said(parts[0].title)) and not parts[0].findings:
+            self.paragraph(said, QUIET)
+        sheet.line()
         engine = pack.parts[0].engine if pack.parts else None
         made = pack.made_at or (engine and engine.now.astimezone(engine.time_zone))
         facts: dict[str, str | date | None] = {

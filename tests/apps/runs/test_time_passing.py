@@ -187,5 +187,5 @@ def test_a_number_from_a_message_that_was_changed_on_the_page_is_told_as_it_is_n
     assert figures(again) == figures(second) == ["$375.38"]
     assert "Make it 25%." in services.events_of(second)[0].earlier
     assert office.faults_in_exports(again) == []
-    top = [cell.value for cell in load_workbook(office.root / "answer.xlsx")["Answer"]["A"][:2]]
+    top = [cell.value for cell in load_workbook(office.root / "answer.xlsx")["Answer"]["A"][:3:2]]
     assert top == ["What would 15% growth give?", "Also said in this thread: Make it 25%."]
