@@ -130,7 +130,7 @@ def _boxes(run: Run, answer: Answer | None, unsent: Unsent | None) -> dict[str, 
         box = "follow-up"
         if unread and not run.follow_ups.exists():
             text = "\n".join(message.text for message in unread)
-    elif not (run.finished or answer or run.blueprint or run.earlier_id):
+    elif not (run.finished or answer or run.blueprint or run.earlier_id or run.unattended):
         box = "steer"
     returned = unsent if unsent and unsent.form == box else None
     return {

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from agent.answer.markup import printable
 from agent.errors import Refused
 from apps.accounts.models import Member
 from apps.reports import handing, investigations, notices, pieces, rechecks, sections, turns
@@ -114,7 +115,8 @@ def finish(edition: Edition) -> Edition:
         line = [*turns.ahead_of(edition), edition]
         for one in line:
             advance(one.id, queue=False)
-        busy = [_drive(piece, outages) for piece in Piece.objects.filter(edition__in=line, settled=False)]
+        unsettled = Piece.objects.filter(edition__in=line, settled=False)
+        busy = [_drive(piece, edition, outages) for piece in unsettled]
         edition.refresh_from_db()
         if not (any(busy) or edition.handed_at):
             time.sleep(LOOK_SECONDS)
@@ -122,6 +124,11 @@ def finish(edition: Edition) -> Edition:
 
 
 def _work(edition: Edition, queue: bool) -> None:
+    if edition.report.deleted_at:
+        _end(
+            edition, Edition.Status.FAILED, reason="The report was deleted before this edition was finished."
+        )
+        return
     if not turns.take_turn(edition, yielding=queue):
         return
     _start_over_if_interrupted(edition)
@@ -149,7 +156,7 @@ def _go_on(edition: Edition, queue: bool) -> None:
     alarms = notices.alarms(edition)
     said = [*alarms, notices.timing(edition), *notices.of_method(edition), *left_out]
     status = Edition.Status.QUIET if not alarms and _may_stay_quiet(edition) else Edition.Status.READY
-    _end(edition, status, notices=[notice for notice in said if notice])
+    _end(edition, status, notices=[printable(notice) for notice in said if notice])
 
 
 def _may_stay_quiet(edition: Edition) -> bool:
@@ -193,15 +200,17 @@ def _end(edition: Edition, status: str, **said: object) -> None:
         edition.pieces.filter(settled=False).update(settled=True, problem="The edition ended first.")
 
 
-def _drive(piece: Piece, outages: dict[UUID, datetime]) -> bool:
+def _drive(piece: Piece, edition: Edition, outages: dict[UUID, datetime]) -> bool:
     """Says whether there was anything to do. A command waits out an outage only for TIEOUT_MAX_WAIT."""
     now, patience = timezone.now(), settings.TIEOUT_MAX_WAIT
     if parked := pieces.parked_run(piece.run):
         deadline = outages.setdefault(piece.run_id, now + timedelta(seconds=patience))
         if parked.wake_at and parked.wake_at > max(deadline, now):
-            pieces.give_up(
-                piece, f"{parked.delay_reason} This outlasts TIEOUT_MAX_WAIT ({patience} seconds)."
-            )
+            problem = f"{parked.delay_reason} This outlasts TIEOUT_MAX_WAIT ({patience} seconds)."
+            if piece.edition_id == edition.id:
+                pieces.give_up(piece, problem)
+            else:  # the schedule's edition has longer, and is not this command's to fail
+                _end(edition, Edition.Status.FAILED, reason=f"An earlier edition is still waiting. {problem}")
             return True
     else:
         outages.pop(piece.run_id, None)

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 from agent.answer.document import Figure
 from agent.answer.formats import display, rounded, shifted
+from agent.answer.markup import printable
 from agent.engine.records import QUOTIENT_PLACES, Cell
 from agent.storage import load
 from agent.variance.key_figure import Findings
@@ -81,7 +82,7 @@ def moved(piece: Piece, now: Findings, footing: Footing) -> list[Change]:
         for key, figure in (old | new).items():
             was, found = (getattr(one.get(key), side, None) for one in (old, new))
             if _amount(was) != _amount(found):
-                where = (piece.section, key, figure.label, period, then.end, side == "then")
+                where = (piece.section, key, printable(figure.label), period, then.end, side == "then")
                 runs = str(told.run_id), str(run.id)
                 changes.append(Change(*where, was, found, *runs, restated, " and ".join(others)))
     return changes

@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -32,15 +32,17 @@ def sweep() -> None:
     """Wakes each edition that has anything left to do, every few seconds."""
     now = timezone.now()
     due = Edition.objects.filter(Q(wake_at=None) | Q(wake_at__lte=now), handed_at=None)
-    for edition in list(due.order_by("due_at")):
+    queueing = Q(status=Edition.Status.WORKING, started_at=None, cause__in=Edition.ISSUED)
+    earlier = _unfinished().filter(report=OuterRef("report"), due_at__lt=OuterRef("due_at"))
+    for id in list(due.exclude(queueing & Exists(earlier)).order_by("due_at").values_list("id", flat=True)):
         # Moving the time on keeps a busy queue from filling with wake-ups for one edition.
-        if not _queues(edition) and due.filter(id=edition.id).update(wake_at=now + LOOK):
-            wake(edition.id)
+        if due.filter(id=id).update(wake_at=now + LOOK):
+            wake(id)
 
 
 def ahead_of(edition: Edition) -> QuerySet[Edition]:
     """Those that must first have been handed over, so that it knows what its readers were last told."""
-    if edition.started_at or edition.cause not in Edition.ISSUED:
+    if edition.started_at or edition.finished_at or edition.cause not in Edition.ISSUED:
         return Edition.objects.none()
     others = _unfinished().filter(report_id=edition.report_id).exclude(id=edition.id)
     earlier = Q(due_at__lt=edition.due_at) | Q(due_at=edition.due_at, id__lt=edition.id)
@@ -60,10 +62,6 @@ def take_turn(edition: Edition, *, yielding: bool) -> bool:
         Edition.objects.filter(id=edition.id, started_at=None).update(started_at=timezone.now())
     edition.refresh_from_db()
     return True
-
-
-def _queues(edition: Edition) -> bool:
-    return edition.status == Edition.Status.WORKING and ahead_of(edition).exists()
 
 
 def _crowded() -> bool:

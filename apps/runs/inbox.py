@@ -120,6 +120,8 @@ def steer(member: Member, run: Run, text: str, *, click: str = "") -> None:
         raise Refused("The message is empty.")
     if run.blueprint or run.earlier_id:
         raise Refused("This run uses no model, so it cannot read a message.")
+    if run.unattended:
+        raise Refused("A report started this run, so it takes no message. Ask a follow-up when it has ended.")
     lock(run)
     id = uuid.uuid5(run.id, json.dumps([member.pk, click, text])) if click else uuid.uuid4()
     if run.messages.filter(id=id).exists():

@@ -15,7 +15,7 @@ def books(workspace, tmp_path):
 
 @pytest.fixture
 def cheap(books, monkeypatch):
-    """Every section is two small queries, in place of a real blueprint's dozens. All else is real."""
+    """Every section is one small query, in place of a real blueprint's dozens. All else is real."""
     sums.stand_in(monkeypatch)
 
 

@@ -32,7 +32,7 @@ SELECT sum(amount) FILTER (WHERE amount > 0) AS expected, -sum(amount) FILTER (W
        sum(amount) AS difference FROM {table} WHERE date BETWEEN $start AND $end"""
 
 
-def section(key, table="books.ledger_lines", amount=100, **changes):
+def section(key, table="books.journal", amount=100, **changes):
     changes["amount"] = Decimal(amount)
     return PROFIT.model_copy(
         update={"key": key, "title": key.title(), "parameters": {"table": table}} | changes
@@ -44,7 +44,7 @@ class Asked(Parameters):
 
 
 def _table(asked):
-    return asked.parameters.get("table", "books.ledger_lines")
+    return asked.parameters.get("table", "books.journal")
 
 
 def _periods(asked, engine):
@@ -57,10 +57,14 @@ def _method(engine, given):
     asked = Section.model_validate_json(given.section)
     period, prior = _periods(asked, engine)
     days = {"start": period.start, "end": period.end, "before": prior.start}
-    sums, sides = (
-        engine.query(name, sql.format(table=_table(asked)), parameters=days, made_by=asked.blueprint)
-        for name, sql in (("sums", SUMS), ("sides", BALANCED))
-    )
+
+    def query(name, sql):
+        return engine.query(name, sql.format(table=_table(asked)), parameters=days, made_by=asked.blueprint)
+
+    sums = query("sums", SUMS)
+    if asked.key != "checked":
+        return Outcome((sums,), (), "{{table sums}}")
+    sides = query("sides", BALANCED)
     balanced = not engine.rows(sides)[0]["difference"].value
     return Outcome((sums,), (Check("Debits equal credits", balanced, sides.id),), "{{table sums}}")
 
@@ -85,7 +89,11 @@ def stand_in(monkeypatch):
         lambda name, *rest, **more: blueprint if name == BLUEPRINT else get(name, *rest, **more),
     )
     monkeypatch.setattr(pieces, "findings_of", _findings)
-    monkeypatch.setattr(pinning, "check", lambda asked, engine: engine.describe(*_table(asked).split(".")))
+    monkeypatch.setattr(pinning, "check", lambda asked, engine: None)
+
+
+def check(asked, engine):
+    engine.describe(*_table(asked).split("."))
 
 
 class Vendor(Connector):

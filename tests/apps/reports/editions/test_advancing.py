@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from agent.errors import Refused
-from apps.reports import contents, delivering, editions, handing, notices, pieces, tasks, turns
+from apps.reports import contents, delivering, editions, handing, notices, pieces, services, tasks, turns
 from apps.runs.cancelling import cancel
 from apps.runs.tasks import advance_run
 from apps.sources.upkeep import disconnect
@@ -134,7 +134,21 @@ def test_an_outage_is_waited_out_for_two_hours_of_tieouts_own_time(member, vendo
 def test_a_command_waits_only_as_long_as_it_is_allowed(member, vendor, settings):
     settings.TIEOUT_MAX_WAIT, vendor.fault = 0, RetryAt("The ERP is away.")
 
-    assert "away. This outlasts TIEOUT_MAX_WAIT" in run_edition(make_report(member, ERP)).reason
+    report = make_report(member, ERP)
+    assert "away. This outlasts TIEOUT_MAX_WAIT" in run_edition(report).reason
+
+    scheduled = begin(report, "2024-04-02", "schedule")
+    assert run_edition(report).reason.startswith("An earlier edition is still waiting. The ERP is away.")
+    scheduled.refresh_from_db()
+    assert scheduled.status == "working"
+
+
+def test_a_deleted_reports_edition_goes_no_further(member):
+    edition = begin(make_report(member))
+    editions.advance(edition.id)
+    services.delete(member, edition.report)
+
+    assert (editions.finish(edition).status, edition.pieces.get().run.status) == ("failed", "cancelled")
 
 
 def test_a_cancelled_edition_is_tried_again_once_for_the_same_period(member):
@@ -166,14 +180,15 @@ def test_it_is_quiet_only_if_asked_and_nothing_is_material_and_every_check_holds
         return run_edition(report, on, cause).status
 
     assert [status(quiet, "2024-04-03"), status(loud, "2024-05-03")] == ["ready", "ready"]
-    assert [status(quiet, "2024-05-03", cause) for cause in ("schedule", "by_hand")] == ["quiet", "ready"]
+    assert [status(quiet, "2024-05-03", cause) for cause in ("test", "by_hand")] == ["quiet", "ready"]
 
+    checked = make_report(member, section("checked"), quiet=True)
     with books.journal.open("a") as file:
         file.write("J99,2024-04-09,Bank,asset,1.00,USD\n")
-    unbalanced = run_edition(quiet, "2024-05-04", "schedule")
+    unbalanced = run_edition(checked, "2024-05-04", "schedule")
     assert (unbalanced.status, unbalanced.notices[0]) == (
         "ready",
-        "A check did not hold in “Profit and loss”: Debits equal credits.",
+        "A check did not hold in “Checked”: Debits equal credits.",
     )
 
 

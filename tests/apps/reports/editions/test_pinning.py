@@ -37,7 +37,7 @@ def with_section(member, report, added):
 def test_it_goes_by_the_pinned_method_until_a_person_takes_todays(member, books):
     definitions.save(member, Definition("posted", "All lines.", POSTED), seen=0)
     books.map(MAPPING.replace("books.journal", "definitions.posted"))
-    report = make_report(member)
+    report = make_report(member, section("profit", "books.ledger_lines"))
     assert pinning.drift(report.version) == []
 
     books.map(MAPPING.replace("amount,", "amount * 2 AS amount,"))
@@ -81,7 +81,8 @@ def test_a_saved_blueprint_outlives_its_deletion(member):
     assert (kept.deleted, edition.notices) == (False, changed("the saved blueprint saved_sales"))
 
 
-def test_a_new_section_gets_what_was_added_since_but_not_what_was_changed(member, books):
+def test_a_new_section_gets_what_was_added_since_but_not_what_was_changed(member, books, monkeypatch):
+    monkeypatch.setattr(pinning, "check", sums.check)
     definitions.save(member, Definition("posted", "In words only."), seen=0)
     report = make_report(member)
     newer = add_source(member.workspace, "newer", "folder", {"path": str(books.journal.parent)}, trusted=True)

@@ -99,7 +99,7 @@ def test_a_period_that_was_not_over_is_not_restated(member, books, clock):
 
 
 def test_a_recheck_that_cannot_be_made_is_said_and_keeps_it_from_staying_quiet(member, books):
-    report = make_report(member, quiet=True)
+    report = make_report(member, section("profit", "books.ledger_lines"), quiet=True)
     run_edition(report)
     books.journal.rename(books.journal.with_name("entries.csv"))
     books.map(MAPPING.replace("journal", "entries"))
@@ -108,5 +108,5 @@ def test_a_recheck_that_cannot_be_made_is_said_and_keeps_it_from_staying_quiet(m
     edition = run_edition(report, "2024-05-03", "preview")
 
     assert edition.status == "ready"
-    assert edition.notices[0].startswith("In “Profit and loss”, whether March 2024 has changed could not be")
+    assert edition.notices[0].startswith("In “Profit”, whether March 2024 has changed could not be")
     assert "books.journal" in edition.notices[0]
