@@ -6,6 +6,8 @@ from dataclasses import replace
 from decimal import Decimal
 from textwrap import dedent
 
+from django.utils.text import Truncator
+
 from agent.answer.document import Check, Figure
 from agent.answer.formats import display, symbol
 from agent.engine.engine import Engine
@@ -72,12 +74,12 @@ class Appendix:
         return {
             "number": citation.number,
             "id": figure.id,
-            "label": citation.label,
+            "label": _short(citation.label, 200),
             "display": figure.display,
             "value": _exact(figure),
             "approximate": column.precision is Precision.APPROXIMATE,
             "cell": f"{figure.result}[{figure.row}].{figure.column}",
-            "formula": formula,
+            "formula": _short(formula, 1000),
             "sources": re.sub(r"(?<![\d–])(?=\d)", "S", runs(sources)),
             "source": min(sources, default=None),
             "warnings": [self.warnings.setdefault(text, len(self.warnings) + 1) for text in figure.warnings],
@@ -91,7 +93,7 @@ class Appendix:
                 self.sources[fetch.id] = {
                     "number": len(self.sources) + 1,
                     "table": f"{fetch.source}.{fetch.table}",
-                    "filters": " and ".join(map(str, fetch.filters)),
+                    "filters": _short(" and ".join(map(str, fetch.filters)), 4000),
                     "read_at": f"{fetch.fetched_at.astimezone(engine.time_zone):%Y-%m-%d %H:%M %Z}",
                     "rows": f"{fetch.row_count:,}",
                     "pages": f"{fetch.pages:,}",
@@ -157,6 +159,11 @@ def _exact(figure: Figure) -> str:
     if figure.value is None or not figure.currency:
         return text
     return f"{text.replace(symbol(figure.currency), '', 1)} {figure.currency}"
+
+
+def _short(text: str, most: int) -> str:
+    """An entry stays on one page. Its trace has the rest."""
+    return Truncator(" ".join(text.split())).chars(most)
 
 
 def _code(sql: str) -> str:

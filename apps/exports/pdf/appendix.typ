@@ -115,6 +115,7 @@
     }
   }
   if data.parts.any(part => part.sql != ()) {
+    pagebreak(weak: true)
     heading(level: 2)[SQL]
     each(part => part.sql != (), part => for one in part.sql {
       block(sticky: one.sql != "", above: 9pt, below: 5pt, {

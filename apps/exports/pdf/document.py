@@ -32,7 +32,10 @@ def document_of(pack: Pack) -> Data:
                 "notes": part.answer.notes,
             }
         )
-    made_at = pack.made_at
+    alone, made_at = len(parts) == 1 and not pack.parts[0].findings, pack.made_at
+    # A blueprint's run is titled with its name and then its parameters.
+    named = alone and not pack.parts[0].answer.by_model and not own_query(pack.parts[0])
+    heading, _, subheading = pack.title.partition(": ") if named else (pack.title, "", "")
     facts = [
         ("Entity", pack.entity),
         ("Prepared by", pack.preparer),
@@ -40,12 +43,14 @@ def document_of(pack: Pack) -> Data:
     ]
     return {
         "title": pack.title,
+        "heading": heading,
+        "subheading": subheading[:1].upper() + subheading[1:],
         "entity": pack.entity,
         "facts": [fact for fact in facts if fact[1]],
         "address": pack.address,
         "fictional": FICTIONAL if pack.fictional else "",
         "notices": pack.notices,
-        "alone": len(parts) == 1 and not pack.parts[0].findings,
+        "alone": alone,
         "parts": parts,
         "annexes": [annex_of(annex) for annex in pack.annexes],
         "appendix": appendix.data(),

@@ -33,9 +33,9 @@
 // An id with no spaces may break anywhere, rather than run off the page.
 #show regex("[!-~]{25,}"): it => it.text.clusters().chunks(4).map(letters => box(letters.join())).join()
 
-#let blocks(all, level) = for one in all {
+#let blocks(all) = for (one, next) in all.zip(all.slice(calc.min(1, all.len())) + ((kind: none),)) {
   if one.kind == "heading" {
-    heading(level: level, bookmarked: false, spans(one.spans))
+    heading(level: 2, bookmarked: false, spans(one.spans))
   } else if one.kind == "list" {
     block(for item in one.items {
       let columns = (item.depth * 14pt, 14pt, 1fr)
@@ -46,7 +46,8 @@
   } else if one.kind == "chart" {
     block(spacing: 18pt, layout(room => chart(one, room.width / one.width, cited: cited)))
   } else {
-    par(spans(one.spans))
+    // A short one that leads in to a table or a list stays with it.
+    block(sticky: next.kind in ("table", "list") and length(one.spans) < 250, par(spans(one.spans)))
   }
 }
 
@@ -54,7 +55,7 @@
   if part.said != "" { par(muted(part.said)) }
   for words in part.notices { notice(words) }
   if part.notices != () { v(6pt) }
-  blocks(part.blocks, 2)
+  blocks(part.blocks)
   let notes = part.notes
   if part.by_model { notes.push("A model wrote the words. The figures were computed, not typed.") }
   if notes != () {
@@ -64,7 +65,11 @@
   }
 }
 
-#block(below: 14pt, par(leading: 0.45em, bold(size: if pack.title.len() > 140 { 12pt } else { 19pt }, pack.title)))
+#block(below: 14pt, {
+  set par(leading: 0.45em, spacing: 10pt)
+  par(bold(size: if pack.heading.len() > 140 { 12pt } else { 19pt }, pack.heading))
+  if pack.subheading != "" { par(muted(size: 10.5pt, pack.subheading)) }
+})
 #block(width: 100%, stroke: (top: 0.6pt + colours.ink, bottom: hairline), inset: (y: 8pt), below: 16pt, {
   set text(size: 8.5pt)
   let facts = pack.facts.map(((name, value)) => muted(size: 7.5pt, name) + linebreak() + value)

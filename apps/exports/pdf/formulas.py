@@ -38,7 +38,7 @@ def _worked(working: Working) -> str:
     if working.kind == "formula" and len(pieces) > 1:
         names = "".join(piece if isinstance(piece, str) else piece.label for piece in pieces)
         values = "".join(piece if isinstance(piece, str) else as_operand(piece) for piece in pieces)
-        return f"{names} = {values}"
+        return names if names == values else f"{names} = {values}"
     if working.kind in ("sum", "rows"):
         return f"{working.formula}, over {count:,} row{'s' * (count != 1)}"
     if working.kind == "constant" and pieces:

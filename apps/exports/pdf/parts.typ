@@ -13,7 +13,7 @@
   h(0.12em)
   // With no brackets, on a page printed in black it would read as a power.
   let number = "[" + str(note.number) + if note.warned { "!" } + "]"
-  text(fill: note-colour(note), weight: 400, super(typographic: false, size: 0.62em, number))
+  text(fill: note-colour(note), weight: 400, super(typographic: false, size: 0.66em, number))
 }))
 
 #let styles = (
@@ -54,7 +54,11 @@
   text(size: 9pt, words),
 )
 
-#let grid-of(data, above: 14pt) = block(above: above, below: 14pt, breakable: data.rows.len() > 14, {
+#let length(line) = line.map(span => span.text.len()).sum(default: 0)
+// What cannot break and is taller than a page would lose its end.
+#let tall(row) = row.cells.any(line => length(line) > 60)
+
+#let grid-of(data, above: 14pt) = block(above: above, below: 14pt, breakable: data.rows.len() > 10 or data.rows.any(tall), {
   set text(size: data.size * 1pt)
   set par(leading: 0.45em)
   let last = data.widths.len() - 1
@@ -68,17 +72,15 @@
     align: (x, y) => (if data.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
     inset: (x, y) => (y: 0.56em, left: if x == 0 { 0em } else { 0.6em }, right: if x == last { 0.1em } else { 0.5em }),
     stroke: (_, y) => (bottom: if y == 0 { 0.5pt + colours.muted } else { hairline }),
-    table.header(..cells(data.headings, muted)),
+    table.header(..cells(data.headings, muted.with(number-width: "proportional"))),
     ..for row in data.rows {
       if row.role == "total" {
-        cells(row.cells, bold, breakable: false, stroke: (top: rule, bottom: rule))
+        cells(row.cells, bold, breakable: tall(row), stroke: (top: rule, bottom: rule))
         (table.cell(colspan: last + 1, inset: 0.8pt, stroke: (top: rule, bottom: rule), none),)
       } else if row.role == "subtotal" {
-        cells(row.cells, bold, breakable: false, stroke: (top: rule))
+        cells(row.cells, bold, breakable: tall(row), stroke: (top: rule))
       } else {
-        // A row that is taller than a page must break, or its end would be lost.
-        let long = row.cells.any(line => line.map(span => span.text.len()).sum(default: 0) > 300)
-        cells(row.cells, if row.role == "others" { muted } else { it => it }, breakable: long)
+        cells(row.cells, if row.role == "others" { muted } else { it => it }, breakable: tall(row))
       }
     },
   )

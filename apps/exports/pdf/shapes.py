@@ -97,6 +97,7 @@ class _Canvas:
             top, bottom = middle - _BAR // 2, middle + _BAR // 2
             label = Truncator(bar.label).chars(max(labels // LETTER, 2 * (labels // LETTER) - 8))
             yield _words(label, (0, middle), "start", width=labels + 8)
+            yield _line((0, middle + _ROW // 2), (self.width, middle + _ROW // 2), "wash")
             if bar.joined:
                 start = bottom if bar.figure.value else top
                 yield _line((x(bar.end_left), start), (x(bar.end_left), top + _ROW), "muted")

@@ -15,6 +15,7 @@ _LETTERS = {
 }
 _GAP = 1.1
 _NARROWEST_TEXT, _WIDEST_TEXT, _LONGEST_WORD = 9, 30, 16
+_SHORT_HEADING = 5.5
 _MOST_SPARE = 4
 
 
@@ -59,9 +60,12 @@ def _cited(columns: Sequence[Column]) -> list[Column]:
 
 
 def _table(columns: Sequence[Column], roles: Sequence[str], note: str) -> Data:
-    least = _least(columns)
-    size = next((size for size in _SIZES if least * size <= PAGE_WIDTH), PAGE_WIDTH / least)
     widths, wanted = zip(*map(_widths, columns), strict=True)
+    least = sum(widths)
+    # Type is made a little smaller before names are wrapped, and no smaller than it must be after.
+    sizes = [size for size in _SIZES[:3] if sum(wanted) * size <= PAGE_WIDTH]
+    sizes += [size for size in _SIZES[2:] if least * size <= PAGE_WIDTH]
+    size = sizes[0] if sizes else PAGE_WIDTH / least
     room = PAGE_WIDTH / size
     share = min(1, (room - least) / (sum(wanted) - least or 1))
     grown = [low + (high - low) * share for low, high in zip(widths, wanted, strict=True)]
@@ -100,7 +104,8 @@ def _widths(column: Column) -> tuple[float, float]:
         least = max(widest, min(words, _LONGEST_WORD))
     else:
         least = max(min(widest, _NARROWEST_TEXT), min(words, _LONGEST_WORD))
-    return least + _GAP, max(least, min(max(widest, _ems(heading)), _WIDEST_TEXT)) + _GAP
+    headed = max(min(_ems(heading), _SHORT_HEADING), _ems(heading) / 2)
+    return least + _GAP, max(least, min(max(widest, headed), _WIDEST_TEXT)) + _GAP
 
 
 def _ems(text: str) -> float:
