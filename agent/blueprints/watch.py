@@ -32,8 +32,9 @@ class Detail:
     """Drivers from a result of the blueprint, which `explain_change` is given for both periods as a table."""
 
     amount: str
+    """It may be `@reported(amount, day)`, if the rows have a `currency` and are not yet converted."""
     rows: str
-    """As in `Watched`. `@row` is the line's label."""
+    """As in `Watched`. `@row` is the line's label, and `@start` and `@end` are the period's days."""
     by: tuple[str, ...]
     per: str = ""
     prepare: Callable[[Engine, Any, Period], None] | None = None

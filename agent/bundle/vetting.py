@@ -62,7 +62,7 @@ def _of_result(result: StatedResult, earlier: dict[str, StatedResult]) -> Iterat
     recipe = result.recipe
     yield from _clock(recipe.now, recipe.time_zone)
     for name, id in recipe.results.items():
-        if id not in earlier or earlier[id].name not in (name, prefix_of(result.name) + name):
+        if id not in earlier or not _may_name(result.name, name, earlier[id].name):
             yield f"{name!r} is not a result that comes before it"
     for name, parameter in recipe.parameters.items():
         try:
@@ -82,6 +82,15 @@ def _of_result(result: StatedResult, earlier: dict[str, StatedResult]) -> Iterat
     for key, view in recipe.views.items():
         if key.partition(".")[2] != view.name or not all(0 <= c.scale <= 38 for c in view.columns):
             yield f"the view {key!r} is declared under another name, or with a scale outside 0 to 38"
+
+
+def _may_name(reader: str, typed: str, name: str) -> bool:
+    """A result reads another by its whole name, or without the prefixes that they share."""
+    prefix = prefix_of(name)
+    shared = bool(prefix) and reader.startswith(prefix)
+    return name == typed or (
+        shared and _may_name(reader.removeprefix(prefix), typed, name.removeprefix(prefix))
+    )
 
 
 def _of_table(table: Table) -> Iterator[str]:

@@ -99,26 +99,28 @@ class Explainer:
 
     def _of_detail(self, desk: Desk, line: Line) -> dict[str, str]:
         assert line.other
-        selects = []
-        sides = (line.watched, self.now, self.desk.engine), (line.other, self.then, self.other)
-        for watched, period, engine in sides:
-            how = watched.drivers
-            assert isinstance(how, Detail)
-            if how.prepare and not engine.results.latest(how.rows.split()[0]):
-                how.prepare(engine, self.asked, period)
-            by = [f"{identifier(one)}::VARCHAR" for one in how.by]
-            amounts = [how.amount, *[how.per] * bool(how.per)]
-            rows = fill(how.rows, {"row": constant(line.label)})
-            selects.append(([constant(period.end), *by, *amounts], f"\nFROM {rows}"))
-            # A side with no such rows is known to be nothing, which `explain_change` would take for no data.
-            selects.append(([constant(period.end), *["NULL"] * len(by), *["0"] * len(amounts)], ""))
-        ours = line.watched.drivers
-        assert isinstance(ours, Detail)
+        ours, theirs = line.watched.drivers, line.other.drivers
+        assert isinstance(ours, Detail) and isinstance(theirs, Detail)
         names = ["last_day", *map(identifier, ours.by), "figure_amount", *["figure_per"] * bool(ours.per)]
-        desk.pieces["detail"] = "\nUNION ALL\n".join(
-            f"SELECT {', '.join(f'{sql} AS {name}' for sql, name in zip(values, names, strict=True))}{rows}"
-            for values, rows in selects
-        )
+        selects = []
+        for how, period, engine in (ours, self.now, self.desk.engine), (theirs, self.then, self.other):
+            table = how.rows.split()[0]
+            if how.prepare and not engine.results.latest(table):
+                how.prepare(engine, self.asked, period)
+            if "@reported" in how.amount:
+                desk.report(desk.column(engine.result(table), "currency"), "The records", line.currency)
+            desk.pieces |= {
+                "row": constant(line.label),
+                "start": constant(period.start),
+                "end": constant(period.end),
+            }
+            amounts = [fill(one, desk.pieces) for one in (how.amount, how.per) if one]
+            values = [constant(period.end), *(f"{identifier(one)}::VARCHAR" for one in how.by), *amounts]
+            named = (f"{sql} AS {name}" for sql, name in zip(values, names, strict=True))
+            selects.append(f"SELECT {', '.join(named)}\nFROM {fill(how.rows, desk.pieces)}")
+            # A side with no such rows is known to be nothing, which `explain_change` would take for no data.
+            selects.append(f"SELECT {', '.join([values[0], *['NULL'] * len(how.by), *['0'] * len(amounts)])}")
+        desk.pieces["detail"] = "\nUNION ALL\n".join(selects)
         return {
             "table": desk.query("variance_detail").name,
             "amount": "figure_amount",

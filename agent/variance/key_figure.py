@@ -38,4 +38,7 @@ class Findings:
     threshold: str
     figures: tuple[KeyFigure, ...]
     questions: tuple[str, ...] = ()
-    """One for each material variance, for a model to investigate. None holds an amount."""
+    """One for each material variance, for a model to investigate. None holds an amount. The largest is first,
+    and a total has none if its lines' are about the same move."""
+    unshown: tuple[KeyFigure, ...] = ()
+    """The smaller lines for which the table had no room. Their figures have no id, and no variance."""

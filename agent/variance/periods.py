@@ -13,7 +13,9 @@ from agent.engine.engine import Engine
 from agent.errors import Refused
 from agent.variance.section import Section
 
-_RELATIVE = re.compile(r"\b(?:this|last|past|today|yesterday|ago|[wmqy]td)\b|^(?:end|close) of \D+$|\D end$")
+_RELATIVE = re.compile(
+    r"\b(?:this|last|past|today|yesterday|ago|[wmqy]td)\b|^(?:\w+ of )?(?:month|quarter|year)(?: end)?$"
+)
 _UNITS = {"w": "week", "m": "month", "q": "quarter", "y": "year"}
 _52_WEEKS = timedelta(weeks=52)
 _YEARS_LATER = timedelta(days=800)
@@ -33,8 +35,8 @@ def span_of(section: Section, engine: Engine) -> Span:
     calendar, due = engine.conventions.calendar, engine.asked_on or engine.today
     reader, words = Reader(calendar, due), plain(section.period)
     whole = reader.period(section.period)
-    later = Reader(calendar, due + _YEARS_LATER).period(section.period)
-    if later.end == whole.end or not _RELATIVE.search(words) or re.search(r"end of [a-z]+ \d", words):
+    ends = {Reader(calendar, due + _YEARS_LATER * step).period(section.period).end for step in (1, 2)}
+    if len(ends) == 1 or not _RELATIVE.search(words):
         raise Refused(
             f"{section.period!r} does not move on from one report to the next, so each would show the same "
             f"days. Give a rolling period, such as {_EXAMPLES}."

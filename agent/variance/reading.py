@@ -1,13 +1,16 @@
 """Reads a section's key figures back from its answer."""
 
+import json
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from agent.answer.document import Answer, Figure, Grid
+from agent.answer.formats import display
 from agent.answer.markup import printable
 from agent.blueprints.desk import Desk
 from agent.engine.engine import Engine
+from agent.engine.records import Result, Row
 from agent.variance.comparing import VERDICTS
 from agent.variance.key_figure import Findings, KeyFigure
 from agent.variance.section import Section
@@ -17,31 +20,24 @@ _LONGEST_LABEL = 120
 
 
 def findings_of(section: Section, answer: Answer, engine: Engine) -> Findings:
-    """`engine` is that of the run which gave the answer. The figures are those of its table, in order."""
+    """`engine` is that of the run which gave the answer."""
     desk = Desk(engine, "")
-    [facts] = desk.values(engine.result("section_facts"))
-    figures, held = [], dict[str, Any]()
-    for (name, row), cells in _tabled(answer).items():
-        if name not in held:
-            verdicts = {one["figure_id"]: one for one in desk.values(engine.result(name + VERDICTS))}
-            held[name] = [verdicts[key] for key in desk.column(engine.result(name), "figure_id")]
-        verdict = held[name][row - 1]
-        percent = cells.get("percent")
-        figures.append(
-            KeyFigure(
-                key=verdict["figure_id"],
-                label=printable(verdict["figure"]),
-                now=cells.get("actual"),
-                then=cells.get("against"),
-                change=change if (change := cells.get("change")) and change.value is not None else None,
-                percent=percent if percent and percent.value is not None else None,
-                material=verdict["material"],
-                favourable=verdict["favourable"],
-                total=verdict["total"],
-                lead=verdict["figure_id"] == facts["lead_id"],
-            )
-        )
-    material = sorted((one for one in figures if one.material), key=_turn)
+    [facts] = desk.values(engine.result("report_section_facts"))
+    tabled = _tabled(answer)
+    figures, unshown = [], []
+    for result in map(engine.result, filter(None, facts["results"].split(","))):
+        verdicts = {one["figure_id"]: one for one in desk.values(engine.result(result.name + VERDICTS))}
+        for row, cells in enumerate(engine.rows(result), 1):
+            verdict = verdicts[cells["figure_id"].value]
+            if shown := tabled.get((result.name, row)):
+                figures.append(_key_figure(verdict, shown, facts["lead_id"]))
+            else:
+                sides = [name for name in ("actual", "against") if verdict[f"has_{name}"]]
+                unshown.append(
+                    _key_figure(verdict, {name: _bare(result, row, name, cells) for name in sides}, "")
+                )
+    by_key = {figure.key: figure for figure in figures}
+    told = [by_key[key] for key in json.loads(facts["told_ids"]) if key in by_key]
     return Findings(
         period=facts["period"],
         start=facts["first_day"],
@@ -49,7 +45,8 @@ def findings_of(section: Section, answer: Answer, engine: Engine) -> Findings:
         against=facts["against"],
         threshold=facts["threshold"],
         figures=tuple(figures),
-        questions=tuple(_question(section, one, facts) for one in material),
+        questions=tuple(_question(section, one, facts) for one in told),
+        unshown=tuple(unshown),
     )
 
 
@@ -60,20 +57,36 @@ def _tabled(answer: Answer) -> dict[tuple[str, int], dict[str, Figure]]:
     grid = next((block for block in answer.blocks if isinstance(block, Grid)), None)
     for row in grid.rows if grid else ():
         for figure in (figures[span.figure] for cell in row.cells for span in cell if span.figure):
-            if figure.result + VERDICTS in answer.results or figure.result.startswith("key_"):
-                rows.setdefault((figure.result, figure.row), {})[figure.column] = figure
+            rows.setdefault((figure.result, figure.row), {})[figure.column] = figure
     return rows
 
 
-def _turn(figure: KeyFigure) -> tuple[bool, str, Decimal]:
-    """Lines before the totals that they move, and the largest first within a currency."""
-    size = figure.change or figure.now or figure.then
-    assert size
-    return figure.total, size.currency or "~", -abs(size.value or Decimal(0))
+def _key_figure(verdict: Mapping[str, Any], cells: Mapping[str, Figure], lead: str) -> KeyFigure:
+    known = {name: figure for name, figure in cells.items() if figure.value is not None}
+    return KeyFigure(
+        key=verdict["figure_id"],
+        label=printable(verdict["figure"]),
+        now=cells.get("actual"),
+        then=cells.get("against"),
+        change=known.get("change"),
+        percent=known.get("percent"),
+        material=verdict["material"],
+        favourable=verdict["favourable"],
+        total=verdict["total"],
+        lead=verdict["figure_id"] == lead,
+    )
+
+
+def _bare(result: Result, row: int, name: str, cells: Row) -> Figure:
+    column, cell = result.column(name), cells[name]
+    assert column
+    value = Decimal(cell.value) if isinstance(cell.value, int | Decimal) else None
+    text = display(cell, column.unit)
+    return Figure("", value, text, column.unit, cell.currency, result.name, result.id, row, name)
 
 
 def _question(section: Section, figure: KeyFigure, facts: Mapping[str, Any]) -> str:
-    label, when = f"“{figure.label[:_LONGEST_LABEL]}”", f"{facts['during']}"
+    label, when = f"“{figure.label[:_LONGEST_LABEL]}”", facts["during"]
     if facts["first_day"] != facts["last_day"] and not when.startswith(("at", "from")):
         when += f" ({facts['first_day']} to {facts['last_day']})"
     change, other = figure.change and figure.change.value, facts["compared_with"]

@@ -95,7 +95,7 @@ def _uses(showing: Showing) -> dict[tuple[int, int], _Use]:
 
 
 def _columns(source: str, citations: Citations) -> Iterator[tuple[str, Shown, str, bool]]:
-    """For each column of a reference: its result, SQL for the rows shown, and whether they are added up."""
+    """For each column of a reference: its result, SQL for the rows wanted, and whether they are added up."""
     call = references.parse(source)
     if isinstance(call, Reference):
         for address in filter(None, (call.address, call.other)):
@@ -103,28 +103,20 @@ def _columns(source: str, citations: Citations) -> Iterator[tuple[str, Shown, st
     elif isinstance(call, ChartCall):
         yield call.result, call.y, "true", False
     elif isinstance(call, ListCall):
-        yield call.result, Shown(call.column, format=call.format), _first(call.limit), False
+        yield call.result, Shown(call.column, format=call.format), "true", False
     else:
         every = [Shown(one.name) for one in citations.result(call.result).columns]
         totals = {name.lower() for name in call.totals}
         for shown in call.columns or every:
-            yield (
-                call.result,
-                shown,
-                _first(None if call.group else call.limit),
-                shown.column.lower() in totals,
-            )
+            yield call.result, shown, "true", shown.column.lower() in totals
 
 
 def _row(address: Address, citations: Citations) -> str:
+    """A rank or a limit picks other rows in each period, so only keys narrow what is watched."""
     try:
-        return f"row_number() OVER () = {citations.find(address).row}"
+        return f"row_number() OVER () = {citations.find(address).row}" if address.keys else "true"
     except Refused:
         return "false"
-
-
-def _first(limit: int | None) -> str:
-    return f"row_number() OVER () <= {limit}" if limit else "true"
 
 
 def _watched(showing: Showing, use: _Use, name: str, *, alone: bool) -> list[Watched]:

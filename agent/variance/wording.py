@@ -80,6 +80,10 @@ def _label(line: Line) -> str:
     return literal(line.label[:_LONGEST_LABEL] + "…" * (len(line.label) > _LONGEST_LABEL))
 
 
+def _listed(labels: Sequence[str]) -> str:
+    return "; ".join(labels) if any("," in one for one in labels) else joined(labels)
+
+
 def _finding(found: Found) -> Iterator[str]:
     ran, count = found.ran, sum(one.material for one in found.lines)
     when = literal(ran.during + f", against {ran.against}" * bool(ran.against))
@@ -87,7 +91,7 @@ def _finding(found: Found) -> Iterator[str]:
         yield f"**{literal(ran.blueprint.title)} has no key figure {when}.**"
     elif count:
         figures = "figures are" if count > 1 else "figure is"
-        yield f"**{cite('key_summary.material')} key {figures} material {when}.**"
+        yield f"**{cite('key_figure_counts.material')} key {figures} material {when}.**"
     elif ran.against or any(one.watched.alert in ("level", "any") for one in found.lines):
         yield f"**Nothing is material {when}.**"
     else:
@@ -110,6 +114,8 @@ def _move(ran: Ran, line: Line) -> str:
         return f"{level}, with {'no figure' if line.change is None else 'nothing'} for {other}"
     if not line.change:
         return f"{level}, {'on budget' if ran.budget else 'as before'}"
+    if line.stands:
+        return f"{level}, against {against} for {other}"
     has_percent = line.percent is not None and line.kind in ("money", "number")
     percent = f" ({line.cite('percent', 'abs')})" * has_percent
     if ran.budget:
@@ -136,7 +142,7 @@ def _others(found: Found, named: Sequence[Line]) -> Iterator[str]:
     if len(named) < len(found.told):
         yield "Those are the largest. The table marks the others."
     if totals := [_label(one) for one in found.lines if one.material and one not in found.told]:
-        yield f"Material too, through those lines: {joined(totals)}."
+        yield f"Material too, through those lines: {_listed(totals)}."
 
 
 def _unlike(ran: Ran, said: Sequence[str]) -> Iterator[str]:
@@ -154,7 +160,7 @@ def _unlike(ran: Ran, said: Sequence[str]) -> Iterator[str]:
 def _table(found: Found, rows: Sequence[Line]) -> str:
     ran, compared = found.ran, bool(found.ran.against)
     headings = ["Figure", literal(ran.title)]
-    headings += [literal(ran.against), "Variance" if ran.budget else "Change", "%"] * compared
+    headings += [literal(ran.against), "Actual less budget" if ran.budget else "Change", "%"] * compared
     judged = any(one.material or one.favourable is not None for one in rows)
     has_lines = any(not one.total for one in rows)
     table = [[*headings, *["Verdict"] * judged], ["---"] * (len(headings) + judged)]
@@ -179,9 +185,10 @@ def _basis(found: Found, rows: Sequence[Line]) -> Iterator[str]:
     ran, judged = found.ran, [one for one in found.lines if one.watched.alert != "never"]
     if hidden := [one for one in found.lines if one.key not in {row.key for row in rows}]:
         material = "some of them material" if any(one.material for one in hidden) else "none of them material"
-        yield f"There are {cite('key_summary.figures')} key figures. Smaller lines are left out, {material}."
+        count = cite("key_figure_counts.figures")
+        yield f"There are {count} key figures. Smaller lines are left out, {material}."
     if ran.left_out:
-        yield f"Not compared, as rows are alike or too many: {literal(joined(ran.left_out))}."
+        yield f"Not compared, as rows are alike or too many: {literal(_listed(ran.left_out))}."
     if any(one.favourable is not None for one in rows):
         yield "F is favourable and U unfavourable."
     if ran.against:
@@ -193,9 +200,9 @@ def _basis(found: Found, rows: Sequence[Line]) -> Iterator[str]:
         ("any", "anything but zero"),
     ):
         if names := list(dict.fromkeys(one.watched.name for one in judged if one.watched.alert == alert)):
-            yield f"Material at {words}, moved or not: {literal(joined(names))}."
+            yield f"Material at {words}, moved or not: {literal(_listed(names))}."
     if ran.against and (names := list(dict.fromkeys(one.watched.name for one in rows if one not in judged))):
-        yield f"Shown for context, and never material: {literal(joined(names))}."
+        yield f"Shown for context, and never material: {literal(_listed(names))}."
     if len({one.currency for one in judged if one.currency}) > 1:
         yield "The threshold's amount is taken in each figure's own currency, and is not converted."
     if any(one.change is None and not (one.has_actual and one.has_against) for one in rows) and ran.against:
@@ -240,7 +247,7 @@ def _unexplained(found: Found, moved: Sequence[Line]) -> Iterator[str]:
             )
         reasons.setdefault(reason, []).append(_label(one))
     for reason, labels in reasons.items():
-        yield f"**{joined([*labels[:_MOST_NAMED], *['others'] * (len(labels) > _MOST_NAMED)])}.** {reason}"
+        yield f"**{_listed([*labels[:_MOST_NAMED], *['others'] * (len(labels) > _MOST_NAMED)])}.** {reason}"
 
 
 def _drivers(ran: Ran, drivers: Drivers) -> Iterator[str]:

@@ -63,7 +63,7 @@ def _figure(title: str, change: Change, link: Link) -> Row:
     def traced(text: str, figure: Figure | None, run_id: str) -> Entry:
         return (
             Entry(text, figure.value, link(reverse("figure", args=[run_id, figure.id])))
-            if figure
+            if figure and figure.id
             else Entry(text)
         )
 

@@ -76,7 +76,7 @@ def moved(piece: Piece, now: Findings, footing: Footing) -> list[Change]:
     others = [*(f"the SQL of {what}" for what in upgraded), *(f"the settings of {one}" for one in sources)]
     against = f"{then.against} for {then.period}" if piece.asked.against == "budget" else then.against
 
-    old, new = ({figure.key: figure for figure in one.figures} for one in (then, now))
+    old, new = ({figure.key: figure for figure in (*one.figures, *one.unshown)} for one in (then, now))
     changes = []
     for side, period in ("now", then.period), ("then", against):
         for key, figure in (old | new).items():

@@ -1,5 +1,6 @@
 """The unlisted blueprint that runs a section."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -19,7 +20,7 @@ from agent.variance.running import Ran, run
 from agent.variance.section import BLUEPRINT as NAME
 from agent.variance.section import Section
 from agent.variance.threshold import Threshold
-from agent.variance.wording import Found, wording
+from agent.variance.wording import MOST_ROWS, Found, wording
 
 
 class ReportSection(Parameters):
@@ -65,7 +66,7 @@ def _record(desk: Desk, found: Found) -> None:
     if results:
         selects = (f"SELECT material FROM {name}{VERDICTS}" for name in results)
         desk.pieces["verdicts"] = " UNION ALL ".join(selects)
-        desk.query("key_summary")
+        desk.query("key_figure_counts")
     desk.parameters |= {
         "period": ran.title,
         "start": ran.span.now.start,
@@ -74,9 +75,11 @@ def _record(desk: Desk, found: Found) -> None:
         "threshold": str(found.threshold.rule),
         "during": ran.during,
         "compared_with": ran.compared_with,
+        "told": json.dumps([line.key for line in found.told[: MOST_ROWS[0]]]),
+        "results": ",".join(results),
         "lead": found.lead.key if found.lead else "",
     }
-    desk.query("section_facts")
+    desk.query("report_section_facts")
 
 
 BLUEPRINT = Blueprint(

@@ -50,7 +50,7 @@ def compose(issue: Issue) -> bytes:
 
 def _part(part: Part) -> list[Block]:
     figures = part.findings.figures if part.findings else ()
-    kept = sorted(figures, key=lambda one: not one.material)[:MOST_ROWS]
+    kept = sorted(figures, key=lambda one: (not one.material, not one.total))[:MOST_ROWS]
     rows = [one for one in figures if one in kept]
     blocks = [_header(part.title)]
     small = [_plain(scope)] if (scope := scope_of(part)) else []

@@ -19,35 +19,54 @@ def _by_party(engine: Engine, asked: Any, period: Period) -> None:
     desk.query("balance_parties")
 
 
-def _side(side: str, kind: str) -> list[Watched]:
-    rows, total = f"balance_accounts WHERE side = '{side}'", f"Total {side.lower()}"
+def _accounts(section: str, kind: str, within: str) -> Watched:
     parties = f"balance_parties WHERE account = @row AND account_type = '{kind}'"
-    return [
-        Watched(
-            f"{side} account",
-            "sum(amount)",
-            f"{rows} AND NOT {_WORKED_OUT} GROUP BY account",
-            label="account",
-            within=total,
-            drivers=Detail("amount", parties, ("counterparty",), prepare=_by_party, levels=False),
-        ),
-        Watched(
-            f"{side} line",
-            "amount",
-            f"{rows} AND {_WORKED_OUT}",
-            label="account",
-            within=total,
-            drivers="It is worked out from income and costs, or from exchange rates, and not posted to.",
-        ),
-        Watched(
-            total,
-            "amount",
-            f"balance_sheet WHERE line = '{side}'",
-            drivers=Detail("amount", rows, ("account",)),
-        ),
-    ]
+    return Watched(
+        f"{section} account",
+        "amount",
+        f"balance_accounts WHERE section = '{section}' AND NOT (side = 'Equity' AND {_WORKED_OUT})",
+        label="account",
+        within=within,
+        drivers=Detail("amount", parties, ("counterparty",), prepare=_by_party, levels=False),
+    )
 
 
-_AMOUNTS = [*_side("Assets", "asset"), *_side("Liabilities", "liability"), *_side("Equity", "equity")]
+def _total(name: str, test: str, within: str = "") -> Watched:
+    return Watched(
+        name,
+        f"coalesce(sum(amount) FILTER (WHERE {test}), 0)",
+        "balance_accounts",
+        within=within,
+        when=f"bool_or({test})",
+        drivers=Detail("amount", f"balance_accounts WHERE {test}", ("account",)),
+    )
 
-WATCH = Watch(lambda _: [Group("amounts", _AMOUNTS)], repeats=("balance_assets", "balance_claims"))
+
+_AMOUNTS = [
+    _accounts("Cash", "asset", "Total cash"),
+    _total("Total cash", "section = 'Cash'", "Total assets"),
+    *(
+        _accounts(one, "asset", "Total assets")
+        for one in ("Other current assets", "Long-term assets", "Assets")
+    ),
+    _total("Total assets", "side = 'Assets'"),
+    *(
+        _accounts(one, "liability", "Total liabilities")
+        for one in ("Current liabilities", "Long-term liabilities", "Liabilities")
+    ),
+    _total("Total liabilities", "side = 'Liabilities'"),
+    _accounts("Equity", "equity", "Total equity"),
+    Watched(
+        "Equity line",
+        "amount",
+        f"balance_accounts WHERE side = 'Equity' AND {_WORKED_OUT}",
+        label="account",
+        within="Total equity",
+        drivers="It is worked out from income and costs, or from exchange rates, and is not posted to.",
+    ),
+    _total("Total equity", "side = 'Equity'"),
+]
+
+WATCH = Watch(
+    lambda _: [Group("amounts", _AMOUNTS)], lead="Total assets", repeats=("balance_assets", "balance_claims")
+)

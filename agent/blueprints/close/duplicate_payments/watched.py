@@ -12,7 +12,7 @@ def _amount(name: str, column: str, test: str, alert: Alert) -> Watched:
 
 _AMOUNTS = [
     _amount("Strong or likely duplicates", "amount", "strength <> 'possible'", "any"),
-    _amount("Of those, paid twice", "paid_twice", "strength <> 'possible' AND paid = 'Both'", "any"),
+    _amount("Duplicates paid twice", "paid_twice", "strength <> 'possible' AND paid = 'Both'", "any"),
     _amount("Possible duplicates", "amount", "strength = 'possible'", "level"),
 ]
 

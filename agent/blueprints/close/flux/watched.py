@@ -1,9 +1,9 @@
 """The key figures of a flux analysis: every account, positive when it is as usual."""
 
 from agent.blueprints.statements.parameters import scope_of
-from agent.blueprints.watch import DOWN, UP, Budgeted, Group, Watch, Watched, Way
+from agent.blueprints.watch import DOWN, UP, Budgeted, Group, Measured, Watch, Watched, Way
 
-_NOTED = "The notes below name the drivers of each account, and those add up to its move."
+_NOTED = "The notes below give the drivers of the largest moves."
 _PROFIT = "sum(CASE account_type WHEN 'income' THEN @side WHEN 'expense' THEN -@side END)"
 
 
@@ -24,9 +24,7 @@ def _accounts(kind: str, better: Way = 0) -> Watched:
 _AMOUNTS = [
     _accounts("income", UP),
     _accounts("expense", DOWN),
-    Watched(
-        "Net profit", _PROFIT, "flux_accounts", better=UP, drivers="Its accounts' moves are in the table."
-    ),
+    Watched("Net profit", _PROFIT, "flux_accounts", better=UP, drivers=Measured("profit")),
     *map(_accounts, ("asset", "liability", "equity")),
 ]
 

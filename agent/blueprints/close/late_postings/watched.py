@@ -4,10 +4,10 @@ from agent.blueprints.watch import DOWN, Group, Watch, Watched
 
 _LISTED = "The entries are listed below."
 _AMOUNTS = [
-    Watched("Late entries' effect on profit", "profit", "late_summary", alert="level", drivers=_LISTED),
+    Watched("Late entries' effect on profit", "profit", "late_summary", alert="never"),
     # Two that cancel are two changes to a closed period.
     Watched(
-        "Late entries, by size",
+        "Value of late entries",
         "coalesce(sum(size), 0)",
         "late_entries",
         better=DOWN,
@@ -15,7 +15,7 @@ _AMOUNTS = [
         drivers=_LISTED,
     ),
     Watched(
-        "Backdated entries, by size",
+        "Value of backdated entries",
         "coalesce(sum(size), 0)",
         "backdated_entries",
         better=DOWN,

@@ -1,33 +1,31 @@
 """The key figures of concentration."""
 
+from typing import Any
+
 from agent.blueprints.watch import DOWN, UP, Detail, Group, Watch, Watched
 
-_SHARES = [
-    Watched(
-        name,
-        "share",
-        f"concentration WHERE band = '{band}'",
-        better=DOWN,
-        drivers=Detail(
-            f"CASE WHEN rank <= {size} THEN amount ELSE 0 END",
-            "concentration_customers",
-            ("customer",),
-            "amount",
-        ),
-    )
-    for name, band, size in (
-        ("Share of the largest customer", "top 1", 1),
-        ("Share of the top 5", "top 5", 5),
-        ("Share of the top 10", "top 10", 10),
-        ("Share of the top 20", "top 20", 20),
-    )
-]
-_ALL = Watched(
-    "All customers",
-    "amount",
-    "concentration WHERE band = 'all'",
-    better=UP,
-    drivers=Detail("amount", "concentration_customers", ("customer",)),
-)
+# A customer who slips from tenth to eleventh would seem to have taken its whole share with it.
+_RANKED = "Each period has its own largest customers, so none can be called a driver. They are listed below."
 
-WATCH = Watch(lambda _: [Group("rates", _SHARES), Group("amounts", [_ALL])], lead="Share of the top 10")
+
+def _groups(asked: Any) -> list[Group]:
+    # A report always gives a period, with which billings are the default.
+    measure = "billings" if asked.measure in (None, "billings") else asked.measure.upper()
+    shares = [
+        Watched(
+            f"{name} share of {measure}",
+            "share",
+            f"concentration WHERE band = '{band}'",
+            better=DOWN,
+            drivers=_RANKED,
+        )
+        for name, band in (("The top ten's", "top 10"), ("The largest customer's", "top 1"))
+    ]
+    drivers = Detail("amount", "concentration_customers", ("customer",))
+    total = Watched(
+        f"Total {measure}", "amount", "concentration WHERE band = 'all'", better=UP, drivers=drivers
+    )
+    return [Group("rates", shares), Group("amounts", [total])]
+
+
+WATCH = Watch(_groups)

@@ -1,31 +1,33 @@
 """The key figures of deferred revenue. What lowers the balance is positive."""
 
-from agent.blueprints.watch import DOWN, UP, Detail, Group, Watch, Watched
+from agent.blueprints.watch import DOWN, UP, Detail, Group, Watch, Watched, Way
 
 _BY = ("customer", "plan")
-_BY_MONTH = "The roll-forward is by month, and not by customer, so it has no drivers to search."
 
 
-def _balance(name: str, column: str, within: str = "") -> Watched:
+def _balance(name: str, column: str) -> Watched:
+    drivers = Detail(column, "deferred_contracts", _BY)
+    return Watched(name, column, "deferred_closing", drivers=drivers)
+
+
+def _movement(name: str, movement: str, better: Way, day: str, test: str) -> Watched:
+    rows = f"deferred_schedule WHERE {day} BETWEEN @start AND @end AND {test}"
     return Watched(
         name,
-        f'"{column}"',
-        "deferred_closing",
-        within=within,
-        drivers=Detail(f'"{column}"', "deferred_contracts", _BY),
+        "amount" if movement == "billings" else "-amount",
+        f"deferred_roll WHERE movement = '{movement}'",
+        better=better,
+        drivers=Detail(f"{'-' * (better == DOWN)}@reported(amount, {day})", rows, _BY),
     )
 
 
 _AMOUNTS = [
     _balance("Deferred revenue", "deferred"),
-    _balance("Due within twelve months", "current", "Deferred revenue"),
-    _balance("Due later", "long_term", "Deferred revenue"),
+    _balance("Deferred beyond twelve months", "long_term"),
     _balance("Earned and not yet billed", "unbilled"),
-    Watched("Billings", "amount", "deferred_roll WHERE movement = 'billings'", better=UP, drivers=_BY_MONTH),
-    Watched("Credits", "-amount", "deferred_roll WHERE movement = 'credits'", better=DOWN, drivers=_BY_MONTH),
-    Watched(
-        "Revenue earned", "-amount", "deferred_roll WHERE movement = 'revenue'", better=UP, drivers=_BY_MONTH
-    ),
+    _movement("Billings", "billings", UP, "issue_date", "kind = 'invoice'"),
+    _movement("Credits", "credits", DOWN, "issue_date", "kind <> 'invoice'"),
+    _movement("Revenue earned", "revenue", UP, "earned_on", "true"),
 ]
 
 WATCH = Watch(lambda _: [Group("amounts", _AMOUNTS)])
