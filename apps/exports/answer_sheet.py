@@ -128,7 +128,7 @@ class AnswerSheet:
         """Gives the first row beneath its headings."""
         sheet = self.sheet
         titles = [plain(heading.spans) for heading in grid.headings]
-        sheet.fit_row([(title, width - 3) for title, width in zip(titles, self.paper.widths, strict=False)])
+        sheet.fit_row([(title, width - 1) for title, width in zip(titles, self.paper.widths, strict=False)])
         for column, (title, heading) in enumerate(zip(titles, grid.headings, strict=True)):
             style = {**HEADING, "text_wrap": True, **_aligned(column, heading)}
             sheet.text(column, title, style, fit=False)
@@ -137,7 +137,8 @@ class AnswerSheet:
         worded = [span for heading in grid.headings for span in heading.spans]
         placed: list[tuple[int, int, Shown]] = []
         for row in grid.rows:
-            rule = {**TOP, **_RULES.get(row.role, {})}
+            strong = any(span.style == "strong" for span in row.cells[0])
+            rule = {**TOP, **_RULES.get(row.role, BOLD if strong else {})}
             sheet.fit_row([(plain(line), w) for line, w in zip(row.cells, self.paper.widths, strict=False)])
             for column, (line, heading) in enumerate(zip(row.cells, grid.headings, strict=True)):
                 if figure := alone(line, self.figures):
@@ -206,7 +207,12 @@ class AnswerSheet:
 
     def _as_grid(self, chart: Chart) -> Grid:
         column = self.figures[chart.marks[0].figure].column.replace("_", " ").capitalize()
-        rows = (GridRow(((Span(mark.label),), (Span("", mark.figure),))) for mark in chart.marks)
+        rows = []
+        for mark in chart.marks:
+            label = Span(
+                mark.label, style="strong" if chart.form == "waterfall" and mark.grounded else "plain"
+            )
+            rows.append(GridRow(((label,), (Span("", mark.figure),))))
         return Grid((Heading((Span(chart.title),), False), Heading((Span(column),), True)), tuple(rows))
 
     def _widths(self, grids: Sequence[Grid]) -> list[int]:

@@ -134,6 +134,8 @@ def _tie_out(check: Check, part: Part, calculations: Calculations) -> Comparison
     if unit not in (Unit.MONEY, Unit.COUNT, Unit.NUMBER):
         places = RATE_PLACES
     places = max(places, -int(check.tolerance.normalize().as_tuple().exponent))
+    if not check.passed and difference.value:  # however small it is, it must not show as zero
+        places = max(places, min(-difference.value.adjusted(), RATE_PLACES))
     comparison = Comparison(expected, found, places, check.tolerance, failed=not check.passed)
     amounts = [Fraction(one.value) for one in (expected, found, difference) if one.value is not None]
     if len(amounts) < 3 or rounded(amounts[1] - amounts[0] - amounts[2], RATE_PLACES):

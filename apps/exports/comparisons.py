@@ -80,15 +80,24 @@ class Comparison:
     def holds(self) -> bool:
         return not self.failed and self.gap is not None and self.gap.copy_abs() <= self.limit
 
+    @property
+    def _look(self) -> str:
+        amounts = [side.value for side in (self.expected, self.found) if side.value is not None]
+        if all(amount.as_tuple().exponent == 0 for amount in amounts):
+            return number_format(0, dash=False)
+        needed = (
+            len(f"{rounded(one, self.least_places):f}".partition(".")[2].rstrip("0")) for one in amounts
+        )
+        return number_format(max(CENTS, *needed), dash=False)
+
     def write(self, sheet: Sheet, column: int, look: str = "") -> None:
         """Five cells from this column: expected, found, difference, allowed and outcome."""
         expected, found, gap, allowed = (xl_rowcol_to_cell(sheet.row, column + step) for step in range(4))
-        plain = {"num_format": number_format(max(self.places, 0), dash=False), **RIGHT, **TOP}
-        sides = self.expected, self.found
-        if not look and all(side.value is not None and side.value.as_tuple().exponent == 0 for side in sides):
-            look = number_format(0, dash=False)
-        for at, side in enumerate(sides, column):
-            _write_side(sheet, at, side, {**plain, "num_format": look} if look else plain)
+        # A difference shows a third decimal only when it has one.
+        plain = {"num_format": number_format(CENTS, after="#" * (self.places - CENTS), dash=False)}
+        plain |= {**RIGHT, **TOP}
+        for at, side in enumerate((self.expected, self.found), column):
+            _write_side(sheet, at, side, {**plain, "num_format": look or self._look})
         # COUNT passes over text, blanks and errors, so none of them can make a check hold.
         if self.difference:
             test, amount = f"ISNUMBER({self.difference.formula})", self.difference.formula
@@ -105,7 +114,7 @@ class Comparison:
             within = f'IF(ABS({gap})<={allowed},"{HOLDS}","{FAILS}")'
             outcome = f'IF(COUNT({gap}:{allowed})=2,{within},"{FAILS}")'
             sheet.formula(column + 4, outcome, HOLDS if self.holds else FAILS, TOP)
-        sheet.widen(column + 2, len(f"{self.gap or 0:,f}") + 2)
+        sheet.widen(column + 2, len(f"{int(self.gap or 0):,}") + 8)
         sheet.widen(column + 4, len(FAILS))
 
 

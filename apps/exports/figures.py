@@ -20,7 +20,21 @@ from apps.exports import comparisons
 from apps.exports.calculations import Calculations
 from apps.exports.comparisons import CENTS, HOLDS, RATE_PLACES, Comparison, Side
 from apps.exports.pack import Part
-from apps.exports.sheets import LINKED, PASTED, QUIET, RIGHT, TITLE, Sheet, Style, number_format, too_long
+from apps.exports.sheets import (
+    LINK,
+    LINKED,
+    PASTED,
+    QUIET,
+    RIGHT,
+    TITLE,
+    TOP,
+    WIDEST,
+    WRAPPED,
+    Sheet,
+    Style,
+    number_format,
+    too_long,
+)
 from connectors.core.tables import Unit
 
 _FIRST_ROW = 4
@@ -165,17 +179,19 @@ class Figures:
 
     def _enter(self, part: Part, shown: Shown, where: str, pasted: str) -> str:
         sheet, figure = self.sheet, shown.figure
-        sheet.jump(0, where.replace("'", "").replace("!", ", "), where)
-        sheet.widen(0, len(where))
-        sheet.text(1, self.name(part, figure))
-        sheet.text(2, figure.display)
+        name = self.name(part, figure)
         comparison = Comparison(Side(shown.value), Side(shown.value, where, bool(pasted)), shown.least_places)
+        basis = f"{f'Pasted. {pasted}' if pasted else 'Live.'} {comparison.caveat}".strip()
+        sheet.fit_row([(name, WIDEST), (basis, WIDEST)])
+        sheet.jump(0, where.replace("'", "").replace("!", ", "), where, {**LINK, **TOP})
+        sheet.widen(0, len(where))
+        sheet.text(1, name, WRAPPED)
+        sheet.text(2, figure.display, TOP)
         comparison.write(sheet, _OUTCOME - 4, shown.look)
         if link := part.link(figure):
-            sheet.link(_OUTCOME + 1, link, "Open")
+            sheet.link(_OUTCOME + 1, link, "Open", {**LINK, **TOP})
         if too_long(figure.value):
-            sheet.text(_OUTCOME + 2, str(to_json(figure.value)))
-        basis = f"Pasted. {pasted}" if pasted else "Live."
-        sheet.text(_OUTCOME + 3, f"{basis} {comparison.caveat}".strip())
+            sheet.text(_OUTCOME + 2, str(to_json(figure.value)), TOP)
+        sheet.text(_OUTCOME + 3, basis, WRAPPED)
         sheet.row += 1
         return sheet.address(sheet.row - 1, _OUTCOME)

@@ -14,7 +14,7 @@ from apps.exports.checks_sheet import Checks
 from apps.exports.figures import Figures, Shown
 from apps.exports.footings import footings
 from apps.exports.pack import Part
-from apps.exports.sheets import BOLD, MAX_ROW_HEIGHT, QUIET, TITLE, Sheet, number_format
+from apps.exports.sheets import BOLD, MAX_ROW_HEIGHT, QUIET, TITLE, WIDEST, Sheet, number_format
 
 _DARK, _RISE, _FALL, _GREY, _FAINT = "#2B3440", "#3B7DD8", "#D9822B", "#5F6368", "#E4E6E9"
 _FONT = {"size": 9, "color": _GREY}
@@ -141,7 +141,8 @@ class Charts:
             sheet.formula(_FROM, "0" if mark.grounded else f"D{row - 1}", _decimal(start), style)
             sheet.formula(_TO, f"C{row}+B{row}", _decimal(level), style)
             formula, caption = _caption(row, mark.label, shown, "   " if lying else "\n")
-            sheet.formula(_CAPTION, formula, caption, {})
+            sheet.fit_row([(caption, WIDEST)])
+            sheet.formula(_CAPTION, formula, caption, {"text_wrap": True})
             sheet.widen(_CAPTION, len(caption))
             pieces = _pieces(row, start, level, grounded=mark.grounded)
             for column, piece in enumerate(pieces, _FIRST_PIECE):

@@ -25,6 +25,9 @@ MAX_LINK_LENGTH = 2_079
 MAX_DIGITS = 15
 MAX_ROW_HEIGHT = 409
 
+WIDEST = 50
+"""The most characters that a column grows to fit."""
+
 Style = Mapping[str, Any]
 
 # Accountants' colours: blue for an input, green for a link to another sheet, yellow for an assumption.
@@ -49,7 +52,6 @@ BAD: Style = {"font_color": "#7A1410", "bg_color": "#F9D0CC"}
 
 _TRUTH: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # LibreOffice would show 1 and 0
 _CUT = " … [cut: a cell holds no more]"
-_WIDEST = 50
 
 
 class Book:
@@ -58,7 +60,7 @@ class Book:
         self.cuts: list[str] = []
         """What Excel could not hold."""
         self.about: dict[str, str] = {}
-        """By a sheet's name, what the list of sheets says of it."""
+        """By a sheet's name, what the list of sheets says of it: by default, the line under its title."""
         self._names = {"history"}  # Excel keeps this one for itself
         self._formats: dict[tuple[tuple[str, Any], ...], Any] = {}
 
@@ -102,6 +104,8 @@ class Sheet:
         """A row of text that may run on past its column."""
         if text:
             self.text(0, text, style, fit=False)
+        if self.row == 1:
+            self.book.about.setdefault(self.name, text)
         self.row += 1
 
     def headings(self, titles: Sequence[tuple[str, bool]], *, frozen: bool = False) -> None:
@@ -180,7 +184,7 @@ class Sheet:
         self.page.conditional_format(cells, rule)
 
     def widen(self, column: int, characters: int) -> None:
-        if (width := min(characters, _WIDEST) + 2) > self._widths.get(column, 9):
+        if (width := min(characters, WIDEST) + 2) > self._widths.get(column, 9):
             self._widths[column] = width
             self.page.set_column(column, column, width)
 

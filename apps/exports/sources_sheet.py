@@ -5,13 +5,14 @@ from datetime import UTC
 
 from agent.engine.engine import Engine
 from agent.engine.records import BY_MODEL, BY_PERSON, Definition, Fetch, Result
-from apps.exports.sheets import ASSUMED, BOLD, CODE, QUIET, TITLE, TOP, WRAPPED, Sheet, number_format
+from apps.exports.sheets import ASSUMED, BOLD, CODE, QUIET, TITLE, TOP, WRAPPED, Sheet, Style, number_format
 from apps.exports.workpaper import Workpaper
 
 _COLUMNS = {
-    **{"Source": 30, "Connector": 18, "Table": 24, "Filters": 40, "Read at": 20, "Time zone": 18},
-    **{"Rows": 11, "Pages": 8, "Known to be whole by": 40, "SHA-256": 38},
+    **{"Source": 26, "Connector": 13, "Table": 20, "Filters": 30, "Read at": 21, "Time zone": 13},
+    **{"Rows": 10, "Pages": 8, "Known to be whole by": 34, "SHA-256": 33},
 }
+_SHRUNK: Style = {**TOP, "shrink": True}
 _NUMERIC = ("Rows", "Pages")
 _MAKERS = {BY_MODEL: "A model", BY_PERSON: "A person"}
 
@@ -20,7 +21,7 @@ def write_sources(
     sheet: Sheet, cited: Sequence[tuple[Engine, Sequence[Result]]], defined: Iterable[Definition]
 ) -> None:
     """`cited` has each part's results, and `defined` the definitions that its words draw on."""
-    paper = Workpaper(sheet, list(_COLUMNS.values()), line_width=sum(_COLUMNS.values()) * 2 // 3)
+    paper = Workpaper(sheet, list(_COLUMNS.values()), line_width=140)
     beneath = [(engine, result) for engine, results in cited for result in engine.with_inputs(results)]
     results = list({result.id: result for _, result in beneath}.values())
     fetches = {
@@ -62,12 +63,12 @@ def write_sources(
     paper.section("Who wrote the SQL")
     for result in results:
         maker = _MAKERS.get(result.made_by, f"The {result.made_by} blueprint")
-        sheet.text(0, result.name, TOP, fit=False)
+        sheet.text(0, result.name, _SHRUNK, fit=False)
         attention = ASSUMED if result.made_by == BY_MODEL else {}
         paper.paragraph(f"{maker}. {result.purpose}".strip(), attention, column=1)
     views = {name: view for result in results for name, view in result.recipe.views.items()}
     for name, view in views.items():
-        sheet.text(0, name, TOP, fit=False)
+        sheet.text(0, name, _SHRUNK, fit=False)
         paper.paragraph("A mapping that a person saved." if view.mapped else "The connector.", column=1)
 
 
@@ -84,7 +85,7 @@ def _write_fetch(sheet: Sheet, engine: Engine, fetch: Fetch) -> None:
     connector = source.connector.name if source else "(removed)"
     texts = {0: fetch.source, 1: connector, 2: fetch.table, 3: filters, 5: zone.key, 8: whole}
     widths = list(_COLUMNS.values())
-    sheet.fit_row([(fetch.evidence, 32), *((text, widths[at]) for at, text in texts.items())])
+    sheet.fit_row([(fetch.evidence, 30), *((text, widths[at]) for at, text in texts.items())])
     for column, text in texts.items():
         sheet.text(column, text, WRAPPED, fit=False)
     # A cell has no zone, and `value` writes an instant as UTC shows it.

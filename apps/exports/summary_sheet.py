@@ -16,11 +16,11 @@ class SummarySheet:
         self.figures = figures
         self.paper = Workpaper(sheet, _WIDTHS)
 
-    def add(self, part: Part, name: str) -> None:
+    def add(self, title: str, part: Part, name: str) -> None:
         """`name` is that of the part's own sheet."""
         sheet, findings = self.sheet, part.findings
         sheet.line()
-        sheet.jump(0, part.title, f"'{name}'!A1", {**LINK, **BOLD, "font_size": 12})
+        sheet.jump(0, title, f"'{name}'!A1", {**LINK, **BOLD, "font_size": 12})
         sheet.row += 1
         threshold = f" Material: {findings.threshold.rstrip('.')}." if findings and findings.threshold else ""
         self.paper.paragraph(period(part) + threshold, SMALL)
@@ -42,7 +42,7 @@ class SummarySheet:
         sheet.row += 1
 
     def _row(self, part: Part, key: KeyFigure) -> None:
-        sheet, style = self.sheet, {**TOP, **(BOLD if key.material else {})}
+        sheet, style = self.sheet, {**TOP, **(BOLD if key.total else {})}
         sheet.fit_row([(key.label, _WIDTHS[0])])
         sheet.text(0, key.label, {**style, **WRAPPED}, fit=False)
         compared = bool(part.findings and part.findings.against)
@@ -52,5 +52,5 @@ class SummarySheet:
             elif column == 1 or (column == 2 and compared):
                 sheet.text(column, "no data", {**SMALL, **RIGHT, **TOP})
         verdict = ", ".join(filter(None, ["material" * key.material, _VERDICTS[key.favourable]]))
-        sheet.text(5, verdict.capitalize(), {**style, **INDENTED}, fit=False)
+        sheet.text(5, verdict.capitalize(), {**TOP, **INDENTED, "bold": key.material}, fit=False)
         sheet.row += 1

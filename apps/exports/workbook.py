@@ -17,12 +17,10 @@ from apps.exports.calculations import Wanted, write_calculations
 from apps.exports.checks_sheet import Checks
 from apps.exports.figures import Figures
 from apps.exports.native_charts import Charts
-from apps.exports.pack import Pack, Part
+from apps.exports.pack import FICTIONAL, Pack, Part
 from apps.exports.sheets import Book, Sheet
 from apps.exports.sources_sheet import write_sources
 from apps.exports.summary_sheet import SummarySheet
-
-FICTIONAL = "This is demonstration data. The company and every figure are fictional."
 
 _ABOUT = {
     "Checks": "Tie-outs, footings and control totals.",
@@ -65,10 +63,6 @@ def _fill(book: Book, pack: Pack, folder: Path, files: ExitStack) -> None:
 
     wanted = [_wanted(part) for part in pack.parts]
     calculations = write_calculations(book, wanted, folder, files)
-    for result in (result for one in wanted for result in one.results):
-        book.about.setdefault(
-            calculations.sheets[result.id].sheet.name, result.purpose or "A query's result."
-        )
     defined = [one for part in pack.parts for one in part.answer.definitions]
     write_sources(sources_sheet, [(one.engine, one.results) for one in wanted], defined)
 
@@ -96,8 +90,8 @@ def _write_pages(front: Sheet, pages: list[Sheet], pack: Pack, proof: Proof) -> 
         paper = summary.paper
         paper.heading(pack.title, pack, pack.parts, proof.checks)
         paper.notices([*notices, *front.book.cuts])
-        for page, part in zip(pages, pack.parts, strict=True):
-            summary.add(part, page.name)
+        for number, (page, part) in enumerate(zip(pages, pack.parts, strict=True), 1):
+            summary.add(f"{number}. " * (len(pages) > 1) + part.title, part, page.name)
         paper.legend()
     paper.contents()
 
@@ -113,4 +107,4 @@ def _wanted(part: Part) -> Wanted:
     ids = dict.fromkeys([*answer.results.values(), *(check.result_id for check in answer.checks)])
     cells = {(figure.result_id, figure.row, figure.column) for figure in answer.figures}
     cells |= {(c.result_id, 1, name) for c in answer.checks for name in ("expected", "found", "difference")}
-    return Wanted(part.engine, [part.engine.results.get(id) for id in ids], cells)
+    return Wanted(part.engine, [part.engine.results.get(id) for id in ids], cells, part.title)

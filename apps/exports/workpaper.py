@@ -29,7 +29,7 @@ from apps.exports.sheets import (
 )
 from connectors.core.tables import Unit
 
-FOOTED, RECOMPUTED, PASTED_IN = "F", "R", "P"
+FOOTED, RECOMPUTED, PASTED_IN = "✓F", "✓R", "P"  # a bare F would read as favourable
 
 _TICKMARKS = {
     FOOTED: "Footed: the column adds up to its total.",
@@ -47,7 +47,7 @@ _NOTICE: Style = {**BOLD, "bg_color": "#F1F3F4"}
 _LINE_WIDTH = 105
 _SPARE_WIDTH = 16
 _LINES_A_ROW = 20  # a row cannot be much taller
-_WIDEST_UPRIGHT = 130
+_WIDEST_UPRIGHT = 140
 _PERIOD = re.compile(r"As at |(?!Settings)[\w ]{1,30}: [^:]*\b(?:FY ?\d\d|\d{4}\b)")
 
 
@@ -62,10 +62,11 @@ class Workpaper:
         self._last = max(
             2, next(at for at, so_far in enumerate(accumulate(self.widths)) if so_far >= line_width)
         )
+        if sum(self.widths) <= _WIDEST_UPRIGHT:
+            self._last = len(self.widths) - 1
+            sheet.page.set_portrait()
         sheet.set_widths(self.widths)
         sheet.page.hide_gridlines(2)
-        if sum(self.widths) <= _WIDEST_UPRIGHT:
-            sheet.page.set_portrait()
 
     @property
     def width(self) -> int:
@@ -93,18 +94,19 @@ class Workpaper:
         self.paragraph(title, TITLE)
         checks.show_status(sheet, 0)
         sheet.row += 1
-        # A message or a reply may have changed what was asked, and a follow-up means little alone.
-        if len(parts) == 1 and (said := parts[0].answer.also_said(parts[0].title)) and not parts[0].findings:
+        if len(parts) == 1 and (said := _also_said(parts[0])):
             self.paragraph(said, QUIET)
         sheet.line()
         engine = pack.parts[0].engine if pack.parts else None
         made = pack.made_at or (engine and engine.now.astimezone(engine.time_zone))
+        by_model = any(part.answer.by_model for part in parts)
         facts: dict[str, str | date | None] = {
             "Entity": pack.entity,
             "Report": pack.title if title != pack.title else "",
             "Period or basis": " ".join(dict.fromkeys(filter(None, map(period, parts)))),
             "Currency": _currencies(parts),
             "Prepared by": pack.preparer,
+            "Worded by": "A model. Sources says who wrote each query." * (len(parts) == 1 and by_model),
             "Date": made.date() if made else None,
             "Software": f"Tieout {metadata.version('tieout')}",
         }
@@ -117,6 +119,10 @@ class Workpaper:
             else:
                 sheet.value(1, fact)
                 sheet.row += 1
+        sheet.text(0, "Reviewed by, and date", QUIET)
+        for column in (1, 2):
+            sheet.text(column, "", {"bottom": 4})
+        sheet.row += 1
         if address := pack.address if title == pack.title else parts[0].address:
             sheet.text(0, "Online", QUIET)
             sheet.link(1, address, "Open in Tieout")
@@ -159,6 +165,12 @@ def period(part: Part) -> str:
     basis = dict.fromkeys(line for result in results for line in result.recipe.basis)
     lines = [line.removeprefix("Period: ") for line in basis if _PERIOD.match(line)]
     return " ".join(lines) or f"As asked on {spoken(engine.today)}. The notes give its filters."
+
+
+def _also_said(part: Part) -> str:
+    """A message or a reply may have changed what was asked, and a follow-up means little alone."""
+    answer = part.answer
+    return "" if part.findings or answer.question in part.title else answer.also_said(part.title)
 
 
 def _currencies(parts: Sequence[Part]) -> str:

@@ -66,7 +66,7 @@ def test_the_first_sheet_reads_as_the_answer(exported):
     rows = values(exported[1], "Answer")
 
     assert rows[:2] == [["What did we bill?"], ["Checks that do not hold: 1"]]
-    notices = [row[0] for row in rows[2:] if len(row) == 1][:2]
+    notices = [row[0] for row in rows[2:] if len(row) == 1][1:3]
     assert "fictional" in notices[0]
     assert "A check did not hold" in notices[1]
     assert ["We billed $7,000.00, of which 62.1% is over 90 days late."] in rows

@@ -159,10 +159,12 @@ def again(report, stored, opened, failed, tmp_path_factory):
         return location.replace("'", "").split("!")
 
     total, rent = source("Billing", "billed · total"), source("Cash plan", "rent")
+    extract = "1 books.invoices"
+    [amount] = [address for address, value in stored[extract].items() if value == 4200]
     books = {
         "same": report,
         "failed": failed,
-        "a cent": changed(report, *total, 7000.01),
+        "a cent": changed(report, extract, amount, 4200.01),
         "text": changed(report, *total, "7000"),
         "error": changed(report, *total, "=1/0"),
         "typed over": changed(report, "Billing", beside(stored["Billing"], "Support", "C"), 800.01),
@@ -187,7 +189,14 @@ def test_a_wrong_cell_fails_its_checks_and_flags_the_words(again, stored, fault)
     assert book["Summary"]["A2"] == f"Checks that do not hold: {len(failing(book)) - 1}"  # one is not counted
     assert any(name.startswith("Every figure") for name in failing(book))
     assert book["Billing"][beside(stored["Billing"], "billed · total", "C")] == "Not as worded"
-    assert book["Billing"][beside(stored["Billing"], "variance · Legal · budget", "C")] in ("R", "P")
+    assert book["Billing"][beside(stored["Billing"], "variance · Legal · budget", "C")] == "✓R"
+
+
+def test_a_cent_in_an_extract_moves_the_total_and_fails_its_control(again, stored):
+    book = again["a cent"]
+
+    assert book["Billing"][beside(stored["Billing"], "billed · total")] == pytest.approx(7000.01, abs=1e-9)
+    assert [name for name in failing(book) if "books.invoices" in name and "amount" in name]
 
 
 def test_a_figure_that_is_typed_over_no_longer_foots(again):
@@ -271,11 +280,11 @@ def test_only_what_is_pasted_is_marked_and_the_legend_has_only_the_ticks_used(en
     target = written(Pack("Late?", (Part("Late?", answer, engine),)))
 
     book, sheet = cells(target), openpyxl.load_workbook(target)["Answer"]
-    for label, tick in (("billed · total", "R"), ("late · share", "P")):
+    for label, tick in (("billed · total", "✓R"), ("late · share", "P")):
         cell = sheet[beside(book["Answer"], label)]
         assert (bool(cell.font.italic), bool(cell.fill.fill_type)) == (tick == "P",) * 2
         assert book["Answer"][cell.offset(column=1).coordinate] == tick
-    assert [row[0] for row in rows(book["Answer"]).values() if len(row[0]) == 1] == ["R", "P"]
+    assert [row[0] for row in rows(book["Answer"]).values() if len(row[0]) <= 2] == ["✓R", "P"]
     assert [row[-1] for row in rows(book["Figures"]).values()][-2:] == ["Live.", "Pasted. A rank."]
 
 
