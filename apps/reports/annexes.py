@@ -17,7 +17,7 @@ from apps.reports.models import Edition
 from apps.reports.restatements import Change, changes_in
 from apps.runs.comparison import RecordRow, record_row
 from apps.runs.models import Run
-from apps.runs.storage import repeated_of
+from apps.runs.storage import RunResults, repeated_of
 from apps.sources.storage import evidence_of
 
 MOST_FIGURES = 100
@@ -61,11 +61,7 @@ def annexes_of(edition: Edition, link: Link = absolute) -> tuple[Annex, ...]:
 
 def _figure(title: str, change: Change, link: Link) -> Row:
     def traced(text: str, figure: Figure | None, run_id: str) -> Entry:
-        return (
-            Entry(text, figure.value, link(reverse("figure", args=[run_id, figure.id])))
-            if figure and figure.id
-            else Entry(text)
-        )
+        return Entry(text, figure.value, link(_trace(figure, run_id))) if figure else Entry(text)
 
     was, now, difference = change.shown
     return (
@@ -77,6 +73,14 @@ def _figure(title: str, change: Change, link: Link) -> Row:
         # It spans two runs and has no trace, so it opens their comparison.
         Entry(difference, change.difference, link(reverse("run", args=[change.now_run]))),
     )
+
+
+def _trace(figure: Figure, run_id: str) -> str:
+    if figure.id:
+        return reverse("figure", args=[run_id, figure.id])
+    result = RunResults(Run.objects.get(id=run_id)).get(figure.result_id)
+    column = [one.name for one in result.columns].index(figure.column) + 1
+    return reverse("cell", args=[run_id, result.id, figure.row, column])
 
 
 def _records(run: Run, where: str, link: Link, notes: list[str]) -> list[Row]:

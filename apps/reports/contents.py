@@ -48,5 +48,5 @@ def findings_in(piece: Piece) -> Findings | None:
 def _part(piece: Piece) -> Part:
     run, answer = piece.run, answer_of(piece.run)
     assert answer
-    title = run.question if piece.role == Piece.Role.SECTION else f"{BY_A_MODEL}: {run.question}"
+    title = run.question if piece.role == Piece.Role.SECTION else f"{BY_A_MODEL}: {piece.question}"
     return Part(title, answer, engine_for(run), str(run.id), findings_in(piece))

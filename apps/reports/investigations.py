@@ -39,7 +39,7 @@ def notices(edition: Edition, refusal: str = "") -> Iterator[str]:
     made = list(edition.pieces.filter(role=Piece.Role.INVESTIGATION).select_related("run"))
     for piece in made:
         if piece.problem:
-            yield f"The model's investigation of “{piece.run.question}” is left out. {piece.problem}"
+            yield f"The model's investigation of this is left out: {piece.question} {piece.problem}"
     left = len(_questions(edition)) - len(made)
     if not (left and edition.version.setup.investigate and (made or model_configured())):
         return

@@ -56,9 +56,13 @@ def of_method(edition: Edition) -> list[str]:
 
 def _changed(edition: Edition, titles: Mapping[str, str]) -> Iterator[str]:
     for _, group in groupby(changes_in(edition), lambda one: (one.now_run, one.period)):
-        first, *others = group
+        first, *others = sorted(group, key=lambda one: not one.lead)
         was, now, difference = first.shown
-        example = f"{first.label} was {was} and is now {now}" + f" ({difference})" * (difference != "n/a")
+        was, now = (
+            f"was {was}" if first.was else "had no figure",
+            f"is now {now}" if first.now else "now has none",
+        )
+        example = f"{first.label} {was} and {now}" + f" ({difference})" * (difference != "n/a")
         example += f", and {counted(len(others), 'other figure')} moved" if others else ""
         where = f"“{titles[first.section]}” for {first.period}"
         if first.restated:

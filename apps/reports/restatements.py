@@ -35,13 +35,14 @@ class Change:
     """Whether the figure is the one that the period was set against, and not its own."""
     was: Figure | None
     now: Figure | None
-    """None where there is no such row."""
+    """None where there is no such row. One that its answer does not show has no id."""
     was_run: str
     now_run: str
     restated: bool
     """False if it moved though no record did."""
     caution: str = ""
     """What else has changed that can move a figure."""
+    lead: bool = False
 
     @property
     def difference(self) -> Decimal | None:
@@ -56,11 +57,11 @@ class Change:
     @property
     def shown(self) -> tuple[str, str, str]:
         """Was, now and the difference: signed and in full, whatever the answer made of them."""
-        was, now = (_shown(one, one.value) if one else "no data" for one in (self.was, self.now))
+        was, now = (signed(one, one.value) if one else "no data" for one in (self.was, self.now))
         like = self.now if self.now and self.now.value else self.was
         if (gap := self.difference) is None or like is None:
             return was, now, "n/a"
-        return was, now, "+" * (gap > 0) + _shown(like, gap).replace("%", " points")
+        return was, now, "+" * (gap > 0) + signed(like, gap).replace("%", " points")
 
 
 def moved(piece: Piece, now: Findings, footing: Footing) -> list[Change]:
@@ -84,7 +85,7 @@ def moved(piece: Piece, now: Findings, footing: Footing) -> list[Change]:
             if _amount(was) != _amount(found):
                 where = (piece.section, key, printable(figure.label), period, then.end, side == "then")
                 runs = str(told.run_id), str(run.id)
-                changes.append(Change(*where, was, found, *runs, restated, " and ".join(others)))
+                changes.append(Change(*where, was, found, *runs, restated, " and ".join(others), figure.lead))
     return changes
 
 
@@ -101,7 +102,8 @@ def restated(report: Report) -> dict[tuple[str, date, str], Change]:
         edition__report=report, edition__cause__in=Edition.ISSUED, edition__status=Edition.Status.READY
     )
     changes = _stored(pieces.filter(role=Piece.Role.RECHECK).exclude(changes=[]).only("role", "changes"))
-    return {(one.section, one.end, one.key): one for one in changes if one.restated and not one.compared}
+    own = (one for one in changes if one.restated and not one.compared)
+    return {(one.section, one.end, one.key): one for one in own if one.now is None or one.now.id}
 
 
 def _stored(pieces: Iterable[Piece]) -> Iterator[Change]:
@@ -118,7 +120,7 @@ def _amount(figure: Figure | None) -> tuple[Decimal, str | None] | None:
     return (figure.value, figure.currency) if figure and figure.value else None
 
 
-def _shown(like: Figure, number: Decimal | None) -> str:
+def signed(like: Figure, number: Decimal | None) -> str:
     if like.unit is not Unit.RATIO:
         return display(Cell(number, like.currency), like.unit)
     if number is not None and re.search("%| points", like.display):

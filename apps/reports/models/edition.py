@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 from functools import cached_property
 
@@ -107,6 +108,11 @@ class Piece(models.Model):
     def asked(self) -> Section:
         """For a section or a recheck, as it was set up when it was first run."""
         return Section.model_validate_json(self.run.parameters["section"])
+
+    @property
+    def question(self) -> str:
+        """An investigation's, without the directions that follow it."""
+        return re.split(r"(?<=\?) (?![^“]*”)", self.run.question, maxsplit=1)[0]
 
     @cached_property
     def found(self) -> Findings:

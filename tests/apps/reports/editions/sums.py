@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from agent.answer.document import Check
+from agent.answer.document import Check, Figure
 from agent.blueprints import registry
 from agent.blueprints.blueprint import Blueprint, Outcome
 from agent.blueprints.desk import Desk
@@ -23,6 +23,7 @@ from connectors.core.pages import LINK, RECORD, Page, to_arrow
 from connectors.core.tables import Column, Listing, Table, Type, Unit
 from tests.apps.reports.helpers import PROFIT
 
+SHOWN = 2
 SUMS = """
 SELECT account, sum(-amount) FILTER (WHERE date >= $start) AS now,
        sum(-amount) FILTER (WHERE date < $start) AS was
@@ -63,7 +64,7 @@ def _method(engine, given):
 
     sums = query("sums", SUMS)
     if asked.key != "checked":
-        return Outcome((sums,), (), "{{table sums}}")
+        return Outcome((sums,), (), f"{{{{table sums limit={SHOWN}}}}}")
     sides = query("sides", BALANCED)
     balanced = not engine.rows(sides)[0]["difference"].value
     return Outcome((sums,), (Check("Debits equal credits", balanced, sides.id),), "{{table sums}}")
@@ -71,14 +72,21 @@ def _method(engine, given):
 
 def _findings(asked, answer, engine):
     period, prior = _periods(asked, engine)
-    cells = {(one.row, one.column): one for one in answer.figures if one.value is not None}
-    figures = []
-    for number, row in enumerate(engine.rows(engine.result("sums")), 1):
+    ids, sums = {(one.row, one.column): one.id for one in answer.figures}, engine.result("sums")
+
+    def figure(number, row, column):
+        cell, id = row[column], ids.get((number, column), "")
+        found = Figure(id, cell.value, "", Unit.MONEY, cell.currency, "sums", sums.id, number, column)
+        return None if cell.value is None else found
+
+    lines = []
+    for number, row in enumerate(engine.rows(sums), 1):
         name, change = row["account"].value, (row["now"].value or 0) - (row["was"].value or 0)
-        now, then = (cells.get((number, column)) for column in ("now", "was"))
-        figures.append(KeyFigure(name.lower(), name, now, then, material=abs(change) >= asked.amount))
-    questions = tuple(f"Why did {one.label} move?" for one in figures if one.material)
-    return Findings(period.name, period.start, period.end, prior.name, "", tuple(figures), questions)
+        now, then = (figure(number, row, column) for column in ("now", "was"))
+        lines.append(KeyFigure(name.lower(), name, now, then, material=abs(change) >= asked.amount))
+    questions = tuple(f"Why did {one.label} move? Find the records." for one in lines if one.material)
+    when = (period.name, period.start, period.end, prior.name)
+    return Findings(*when, "", tuple(lines[:SHOWN]), questions, unshown=tuple(lines[SHOWN:]))
 
 
 def stand_in(monkeypatch):

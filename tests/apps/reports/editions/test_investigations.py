@@ -67,7 +67,7 @@ def test_one_that_fails_and_those_past_the_limit_are_noted(member, model, monkey
     edition = run_edition(make_report(member, EVERY_ACCOUNT, section("other")))
 
     failed, left_out = edition.notices
-    assert failed.startswith("The model's investigation of “Why did Rent move?” is left out.")
+    assert failed.startswith("The model's investigation of this is left out: Why did Rent move? ")
     assert (
         left_out
         == "The model did not look into 1 material variance. An edition has at most 2 investigations."

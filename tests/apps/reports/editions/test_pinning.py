@@ -115,7 +115,7 @@ def test_an_upgrade_of_a_blueprints_sql_is_told_and_is_no_restatement(member, mo
     moved, *_, upgraded = edition.notices
     assert moved == (
         "“Profit and loss” for March 2024 now comes out differently, though none of its records has changed. "
-        "Rent was −$410.00 and is now no data. That can come of a change to the SQL of the blueprint "
+        "Rent was −$410.00 and now has none. That can come of a change to the SQL of the blueprint "
         "profit_and_loss."
     )
     assert upgraded.startswith("An upgrade of Tieout has changed the SQL of the blueprint profit_and_loss")

@@ -86,6 +86,22 @@ def test_a_change_that_nobody_received_is_told_again(member, books, fate):
     assert moves(edition) == [("March 2024", "Sales", "$1,500.00", "$1,523.00", "+$23.00")]
 
 
+def test_a_line_that_drops_out_of_the_table_has_not_gone(member, books, client):
+    report = make_report(member)
+    run_edition(report)
+    books.post("2024-03-15", "Fees", "expense", 5)
+    books.post("2024-03-15", "Sales", "income", -1)
+
+    edition = run_edition(report, "2024-04-10")
+
+    assert moves(edition) == [
+        ("March 2024", "Sales", "$1,500.00", "$1,501.00", "+$1.00"),
+        ("March 2024", "Fees", "no data", "−$5.00", "n/a"),
+    ]
+    client.force_login(member.user)
+    assert "$1,501.00" in client.get(annexes.annexes_of(edition, str)[0].rows[0][4].link).text
+
+
 def test_a_period_that_was_not_over_is_not_restated(member, books, clock):
     clock("2024-04-29 08:00")
     report = make_report(member, section("running", period="this month"))

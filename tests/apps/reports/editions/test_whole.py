@@ -1,0 +1,20 @@
+"""With a real blueprint as the section."""
+
+from apps.reports import contents
+from tests.apps.reports.helpers import MAPPING, PROFIT, make_report, run_edition
+
+
+def test_a_late_posting_restates_a_profit_and_loss_by_its_pinned_mapping(member, books):
+    report = make_report(member, PROFIT.model_copy(update={"against": "nothing"}))
+    run_edition(report)
+    books.post("2024-03-15", "Travel", "expense", 25)
+    books.map(f"{MAPPING} WHERE false")
+
+    pack = contents.pack_of(run_edition(report, "2024-05-03"))
+
+    assert pack.notices[0] == (
+        "Restated: “Profit and loss” for March 2024 has changed since it was reported. Net profit was "
+        "$1,090.00 and is now $1,065.00 (−$25.00), and 2 other figures moved."
+    )
+    assert [row[2].text for row in pack.annexes[1].rows] == ["journal.csv:18"]
+    assert [one.now.value for one in pack.parts[0].findings.figures if one.lead] == [1100]
