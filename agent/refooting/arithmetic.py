@@ -29,6 +29,7 @@ _OPERATORS = {
 }
 # Keeps a formula readable, and far inside Excel's 8,192 characters and 64 levels of brackets.
 _LARGEST = 24
+_MOST_ARGUMENTS = 8
 _NEGATIVE_PLACES = re.compile(r", (-\d+)\) AS DECIMAL\(38,0\)\)$")
 
 
@@ -120,6 +121,9 @@ class Arithmetic:
         return make
 
     def _of_all(self, function: Callable[..., Term | None], makers: list[Maker], skips_nulls: bool) -> Maker:
+        if len(makers) > _MOST_ARGUMENTS:
+            halves = makers[: len(makers) // 2], makers[len(makers) // 2 :]
+            makers = [self._of_all(function, half, skips_nulls) for half in halves]
         steps: dict[int, Step] = {}
 
         def make(row: int) -> Term | None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from agent.engine.results import stored_sql
 from agent.engine.session import Session
+from agent.engine.sql import types
 from agent.engine.sql.choices import Path
 from agent.engine.sql.expressions import Field, fresh
 from agent.engine.sql.stages import Stage, names
@@ -47,9 +48,16 @@ class Frame:
         )
 
     def shown(self, fields: Sequence[Field], more: Sequence[str] = ()) -> list[pa.ChunkedArray]:
-        columns = ", ".join(f"{sql} AS c{n}" for n, sql in enumerate([*map(stored_sql, fields), *more]))
+        columns = ", ".join(f"{sql} AS c{n}" for n, sql in enumerate([*map(_readable, fields), *more]))
         select = f"SELECT {columns} FROM {self.table} ORDER BY {PLACE}"
         return list(self.session.table(select).columns) if columns else []
+
+
+def _readable(field: Field) -> str:
+    """DuckDB has dates, such as infinity, that nothing else can read."""
+    if field.traits.type in (types.DATE, types.INSTANT, types.WALL_CLOCK):
+        return f"CASE WHEN year({field.name}) BETWEEN 1 AND 9999 THEN {stored_sql(field)} END"
+    return stored_sql(field)
 
 
 def _whole(cells: pa.ChunkedArray) -> Places:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -28,9 +29,9 @@ if TYPE_CHECKING:
 
 DIFFERS = "A spreadsheet's arithmetic, which keeps 15 digits, would not give this value."
 TOO_DEEP = "The calculation is too long or too large to set out."
-CONSTANT = "The SQL gives this value from dates or constants, and no amount goes into it."
+CONSTANT = "It comes from dates or constants, which are fixed at export."
 
-_UNSEEN, _LIVE, _PASTED = range(3)
+_UNSEEN, _LIVE, _CONSTANT, _PASTED = range(4)
 
 
 class Query(Grid):
@@ -130,7 +131,7 @@ class Amounts:
             return None
         if self._states[row] == _LIVE:
             return self._make(row)
-        if self._states[row] == _UNSEEN and (term := self._checked(row)):
+        if self._states[row] != _PASTED and (term := self._checked(row)):
             return term
         exact, about = Decimal(self.exact[row].as_py()), self.column.name
         return Given(float(exact), self.reasons[row], exact=exact, about=about, result=self._query.name)
@@ -165,14 +166,15 @@ class Amounts:
         stored, term = self._stored.item(row), None
         try:
             term = None if self._failed else self._make(row)
-        except (Refused, RecursionError):
+        except (Refused, RecursionError, OverflowError):
             self._failed = True
         slack = max(1e-9 if self.column.unit is Unit.RATIO else 1e-5, abs(stored) * 1e-14)
         if not term or not abs(term.value - stored) <= slack:
             why = TOO_DEEP if self._failed else DIFFERS
         elif self._query.cited and term != ZERO and is_constant(term):
-            self._states[row], self._values[row], self.reasons[row] = _LIVE, term.value, CONSTANT
-            return term
+            # It stays a formula, as DATE(2026,3,31)-DATE(2026,1,5) says more than 85.
+            self._states[row], self._values[row], self.reasons[row] = _CONSTANT, term.value, CONSTANT
+            return replace(term, pasted=CONSTANT)
         else:
             self._states[row], self._values[row], self._fragile[row] = _LIVE, term.value, term.fragile
             if term.pasted:

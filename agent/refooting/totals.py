@@ -10,9 +10,10 @@ import pyarrow as pa
 from agent.engine.records import Result, to_json
 from agent.engine.sql.calls import Call
 from agent.engine.sql.expressions import Field
+from agent.engine.sql.stages import new_id
 from agent.refooting.frames import Frame
 from agent.refooting.grids import Flags, Grid, Keys, Places
-from agent.refooting.terms import ZERO, Cell, Maker, Step, Term, apply, is_constant, without_remnant
+from agent.refooting.terms import ONE, ZERO, Cell, Maker, Step, Term, apply, is_constant, without_remnant
 
 FUNCTIONS = {
     **dict.fromkeys(("sum", "count"), "SUM"),
@@ -27,6 +28,7 @@ _CARRIED = 1_000
 # Each SUMIFS reads its whole sheet. Past this many cells in all, sorted blocks recalculate far sooner.
 _MOST_SEARCHED = 50_000_000
 _LONGEST_LABEL = 5
+_ID = new_id()
 _UNSEEN, _LEFT_OUT, _TAKEN = range(3)
 
 
@@ -59,7 +61,7 @@ class Working:
     def described(self) -> dict[str, pa.ChunkedArray]:
         """Under each heading, what to show beside the listed lines, so that a person knows them."""
         counted = [c.call.value for c in self.used if c.call.function == "count" and c.call.value]
-        fields = [f for f in dict.fromkeys((*self.keys, *self.labels, *counted)) if f.label not in ("", "id")]
+        fields = [f for f in dict.fromkeys((*self.keys, *self.labels, *counted)) if _tells(f)]
         codes = {c.currency: c.title for c in reversed(self.used) if c.currency}
         titles = [f.label for f in fields]
         titles += ["currency" if len(codes) == 1 else f"currency of {title}" for title in codes.values()]
@@ -74,7 +76,7 @@ class Working:
 
     @cached_property
     def _keys(self) -> list[pa.ChunkedArray]:
-        return self.frame.shown([key for key in self.keys if key.label != "id"][:_LONGEST_LABEL])
+        return self.frame.shown([key for key in self.keys if _tells(key)][:_LONGEST_LABEL])
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -209,14 +211,15 @@ class Contributions:
             return None
         short = len(lines) <= (_INLINE if manner.shared is None else _SHARED)
         terms = [self.term(line) for line in lines.tolist()] if short else []
-        if function == "count" and any(map(is_constant, terms)):
+        constant = any(map(is_constant, terms))
+        if constant and (function == "count" or (self._adds and ONE in terms)):
             terms = []  # a bare 1 would not say what was counted
         if len(terms) == 1 and not (manner.spelt_out and self._adds):
             return terms[0]
         inline = 0 < len(terms) <= _INLINE and sum(term.size for term in terms) <= _INLINE_SIZE
         if inline and name != "SMALL" and not manner.spelt_out:
             return apply(name, *terms)
-        if terms and manner.shared is not None:
+        if terms and not constant and manner.shared is not None:
             if (function, *terms) not in manner.shared:
                 manner.shared[function, *terms] = self._listed(function, lines, low, high)
             return manner.shared[function, *terms]
@@ -248,8 +251,14 @@ class Contributions:
         if keyed[rows].any() or len(np.unique(rows)) < len(rows):
             return None
         keyed[rows] = True
+        size = 4 + grid.size // 250_000  # it is said once for each sheet that the rows fill
         where = self.call.where.label if self.call.where else ""
         words, result = f"{self.working.words(lines.item(0))} {where}", self.working.result.name
         return KeyedTotal(
-            value, pasted, size=4, grid=grid, column=column, rows=rows, words=words, result=result
+            value, pasted, size=size, grid=grid, column=column, rows=rows, words=words, result=result
         )
+
+
+def _tells(field: Field) -> bool:
+    """The ids by which the engine tells rows apart mean nothing to a person."""
+    return bool(field.label) and (field.label, field.traits) != (_ID.label, _ID.traits)

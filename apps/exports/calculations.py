@@ -14,7 +14,7 @@ from apps.exports.formulas import Formulas
 from apps.exports.listings import room
 from apps.exports.result_sheets import ResultSheet, ResultWriter
 from apps.exports.sheets import Book
-from apps.exports.working_sheets import WorkingSheet, aside_sheets
+from apps.exports.working_sheets import aside_sheets, working_sheets
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class Calculations:
         return self.sheets[result_id].reasons.get(column, {}).get(row - 1, "")
 
 
-def write_calculations(book: Book, wanted: Sequence[Wanted], folder: Path, files: ExitStack) -> Calculations:
+def write_calculations(
+    book: Book, wanted: Sequence[Wanted], folder: Path | None = None, files: ExitStack | None = None
+) -> Calculations:
     """Where there are several parts, each sheet's name starts with its part's number."""
     calculations = Calculations()
     for number, one in enumerate(wanted, 1):
@@ -58,7 +60,7 @@ def _write_part(book: Book, wanted: Wanted, number: int, calculations: Calculati
         ids = [query.result.id for query in footing.results]
         results = [ResultWriter(book, query, engine, formulas, ids, prefix) for query in footing.results]
         asides = aside_sheets(book, list(footing.asides), formulas, prefix)
-        workings = [WorkingSheet(book, working, formulas, prefix) for working in footing.workings]
+        workings = working_sheets(book, footing.workings, formulas, prefix)
         extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
         for sheet in (*results, *asides, *workings, *extracts):
             sheet.write(part)

@@ -9,7 +9,7 @@ import numpy as np
 from agent.refooting.extracts import Extract
 from agent.refooting.grids import Places
 from apps.exports.formulas import Formulas
-from apps.exports.listings import Listing, Writer, as_text, has_long, largest
+from apps.exports.listings import Listing, Writer, as_text, has_long, largest, sheets_for
 from apps.exports.sheets import INPUT, LONG_NUMBERS, Book, Sheet, number_format, too_long
 from connectors.core.pages import LINK, RECORD
 from connectors.core.tables import Column, Type, Value
@@ -28,9 +28,8 @@ class Control:
 class ExtractSheet:
     def __init__(self, book: Book, extract: Extract, formulas: Formulas, prefix: str = "") -> None:
         self._extract, self._formulas, self._long = extract, formulas, False
-        listing = self._listing = formulas.grids[extract] = Listing(
-            book, prefix + extract.name, extract.listed
-        )
+        sheets = sheets_for(book, prefix + extract.name, int(extract.listed.sum()))
+        listing = self._listing = formulas.grids[extract] = Listing(sheets, extract.listed)
         formulas.columns[extract, None] = listing.column("record")
         self._writers: list[tuple[str, Writer]] = [(RECORD, listing.writer(0, {}))]
         if extract.linked:

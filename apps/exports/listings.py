@@ -10,7 +10,7 @@ from agent.engine.records import to_json
 from agent.refooting.extracts import doubles
 from agent.refooting.grids import Flags, Keys
 from apps.exports import sheets
-from apps.exports.sheets import MAX_DIGITS, QUIET, TITLE, Book, Sheet, Style, too_long
+from apps.exports.sheets import BOLD, MAX_DIGITS, QUIET, TITLE, Book, Sheet, Style, too_long
 from connectors.core.tables import Value
 
 ROWS_ABOVE = 4
@@ -25,16 +25,19 @@ def room() -> int:
     return sheets.MAX_ROWS - ROWS_ABOVE
 
 
-class Listing:
-    """Its sheets exist, and its cells have addresses, before any is written. Lines count from 0."""
+def sheets_for(book: Book, name: str, lines: int, suffix: str = "") -> list[Sheet]:
+    endings = (suffix + f" p{page}" * (page > 1) for page in range(1, max(-(-lines // room()), 1) + 1))
+    return [Sheet(book, book.name(name[: _LONGEST_NAME - len(end)] + end)) for end in endings]
 
-    def __init__(self, book: Book, name: str, listed: Flags, *, below: int = 0, suffix: str = "") -> None:
-        """`listed` says which rows have a line. `below` more lines follow them."""
-        self.book, self.count, self._room = book, int(listed.sum()), room()
+
+class Listing:
+    """Its cells have addresses before any is written. Lines count from 0."""
+
+    def __init__(self, sheets: Sequence[Sheet], listed: Flags, *, top: int = 0) -> None:
+        """`listed` says which rows have a line. With `top`, it is a short block that starts on that row."""
+        self.sheets, self.count, self._room, self._top = sheets, int(listed.sum()), room(), top
+        self._first = top + ROWS_ABOVE
         self._before = np.concatenate([[0], np.cumsum(listed)])
-        pages = range(1, max(-(-(self.count + below) // self._room), 1) + 1)
-        endings = (suffix + f" p{page}" * (page > 1) for page in pages)
-        self.sheets = [Sheet(book, book.name(name[: _LONGEST_NAME - len(end)] + end)) for end in endings]
         self._titles: list[tuple[str, bool]] = []
         self._letters: list[str] = []
 
@@ -52,13 +55,13 @@ class Listing:
 
     def address(self, line: int, column: int, seen_from: Sheet | None = None) -> str:
         page, row = divmod(line, self._room)
-        return f"{_prefix(self.sheets[page], seen_from)}{self._letters[column]}{row + ROWS_ABOVE + 1}"
+        return f"{_prefix(self.sheets[page], seen_from)}{self._letters[column]}{row + self._first + 1}"
 
     def ranges(self, first: int, end: int, column: int, seen_from: Sheet | None = None) -> list[str]:
         """One for each sheet that those lines are on."""
         letter, found = self._letters[column], []
         for page in range(first // self._room, (end - 1) // self._room + 1):
-            top, start = ROWS_ABOVE + 1, page * self._room
+            top, start = self._first + 1, page * self._room
             low, high = max(first - start, 0) + top, min(end - start, self._room) - 1 + top
             found.append(f"{_prefix(self.sheets[page], seen_from)}${letter}${low}:${letter}${high}")
         return found
@@ -66,10 +69,12 @@ class Listing:
     def lines(self, title: str, about: str, note: str = "", *, filtered: bool = False) -> Iterator[Sheet]:
         """Writes the headings, and then gives the sheet, standing at each line in turn."""
         for page, sheet in enumerate(self.sheets):
-            sheet.line(title + f", sheet {page + 1} of {len(self.sheets)}" * (len(self.sheets) > 1), TITLE)
+            sheet.row = self._top
+            continued = f", sheet {page + 1} of {len(self.sheets)}" * (len(self.sheets) > 1)
+            sheet.line(title + continued, BOLD if self._top else TITLE)
             sheet.line(about, QUIET)
             sheet.line(note, QUIET)
-            sheet.headings(self._titles, frozen=True)
+            sheet.headings(self._titles, frozen=not self._top)
             if filtered:
                 rows = min(self.count - page * self._room, self._room)
                 sheet.page.autofilter(ROWS_ABOVE - 1, 0, ROWS_ABOVE - 1 + rows, len(self._titles) - 1)
@@ -77,10 +82,10 @@ class Listing:
 
     def writer(self, column: int, style: Style) -> Writer:
         """Once the first rows have set the width, the usual cell can skip what `Sheet.value` checks."""
-        format = self.book.format(style)
+        format, measured = self.sheets[0].book.format(style), self._first + _MEASURED_ROWS
 
         def write(sheet: Sheet, value: Value) -> None:
-            if sheet.row > _MEASURED_ROWS:
+            if sheet.row > measured:
                 if isinstance(value, str):
                     if len(value) < _LONGEST_PLAIN and value[:1].isalnum():
                         sheet.page.write_string(sheet.row, column, value, format)
@@ -100,7 +105,7 @@ class Listing:
 
     def _lines(self) -> Iterator[Sheet]:
         for sheet in self.sheets:
-            for sheet.row in range(ROWS_ABOVE, ROWS_ABOVE + self._room):
+            for sheet.row in range(self._first, self._first + self._room):
                 yield sheet
 
 

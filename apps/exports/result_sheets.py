@@ -17,7 +17,7 @@ from agent.refooting.extracts import doubles
 from agent.refooting.query import Query
 from agent.refooting.terms import Term
 from apps.exports.formulas import Formulas, in_row
-from apps.exports.listings import Listing, as_text, has_long, largest
+from apps.exports.listings import Listing, as_text, has_long, largest, sheets_for
 from apps.exports.sheets import (
     BOLD,
     CODE,
@@ -71,7 +71,8 @@ class ResultWriter:
         """`listed` are the ids of all the results that have a sheet."""
         self._query, self._formulas, self._engine, result = query, formulas, engine, query.result
         self._sql = list(self._told(result, "SQL", set(listed)))
-        self._listing = listing = Listing(book, prefix + result.name, query.listed, below=len(self._sql))
+        sheets = sheets_for(book, prefix + result.name, int(query.listed.sum()) + len(self._sql))
+        self._listing = listing = Listing(sheets, query.listed)
         self.sheet = ResultSheet(listing, result, engine)
         self._stored = pq.read_table(engine.files.path(result.data), use_threads=False).filter(query.listed)
         self._live = {amounts.column.name: amounts for amounts in query.live}
@@ -81,11 +82,11 @@ class ResultWriter:
             if column.name in self._live or column.name not in query.amounts
         }
         self._styles: dict[str, Style] = {}
-        self._long: set[str] = set()
         for column, cells in self._columns.items():
             self._lay_out(column, cells)
         self._codes = {listing.column(title): cells for title, cells in self._currencies().items()}
         self._keys = listing.key_columns(query.keys)
+        self._long = {c.name: listing.column(f"{c.name} (exact)") for c in self._columns if self._is_long(c)}
         self.sheet.reasons = {name: amounts.reasons for name, amounts in self._live.items()}
         pasted = any(query.listed[list(reasons)].any() for reasons in self.sheet.reasons.values())
         self._why = listing.column(PASTED) if pasted else None
@@ -121,7 +122,7 @@ class ResultWriter:
                 assert isinstance(value, int | Decimal)
                 self._formulas.write(sheet, at, term, self._styles[column.name], beside, Decimal(value))
                 if column.name in self._long and too_long(value):
-                    sheet.value(at + 1, as_text(value))
+                    sheet.value(self._long[column.name], as_text(value))
             elif column.type.numeric:
                 # A formula that points at an empty cell would show a zero.
                 sheet.text(at, as_text(value) or NOT_AVAILABLE, RIGHT)
@@ -141,9 +142,11 @@ class ResultWriter:
             places = _places(column, cells, self._codes_of(column))
             self._styles[name] = {"num_format": number_format(places)}
             listing.fit(at, largest(doubles(cells)), places)
-            if (self._query.cited or column.precision is Precision.EXACT) and has_long(cells, column.scale):
-                self._long.add(name)
-                listing.column(f"{name} (exact)")
+
+    def _is_long(self, column: ResultColumn) -> bool:
+        """The 18 places of a quotient are given only where a figure may show it."""
+        wanted = column.name in self._live and (self._query.cited or column.precision is Precision.EXACT)
+        return wanted and has_long(self._columns[column], column.scale)
 
     def _codes_of(self, column: ResultColumn) -> pa.ChunkedArray | None:
         name = stored_name(self._query.result.columns.index(column), "currency")

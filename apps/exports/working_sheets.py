@@ -9,8 +9,8 @@ from agent.engine.written import filled
 from agent.refooting.terms import Given, Step
 from agent.refooting.totals import Contributions, Working
 from apps.exports.formulas import Formulas, in_row
-from apps.exports.listings import Listing, as_text
-from apps.exports.sheets import ASSUMED, INPUT, Book, Style, number_format, too_long
+from apps.exports.listings import ROWS_ABOVE, Listing, as_text, room, sheets_for
+from apps.exports.sheets import ASSUMED, INPUT, TITLE, Book, Sheet, Style, number_format, too_long
 from connectors.core.tables import Unit, Value
 
 FIXED = "Which rows take part was fixed at export. The amounts are live."
@@ -18,12 +18,13 @@ PASTED = "pasted, or resting on a pasted value"
 
 _BATCH = 5_000
 _LONGEST_TITLE = 60
+_SHORT = 100
 
 
 class WorkingSheet:
-    def __init__(self, book: Book, working: Working, formulas: Formulas, prefix: str = "") -> None:
+    def __init__(self, listing: Listing, working: Working, formulas: Formulas) -> None:
         self._working, self._formulas, self._recipe = working, formulas, working.result.recipe
-        self._listing = listing = Listing(book, prefix + working.result.name, working.listed, suffix=" rows")
+        self._listing = listing
         self._described = {
             listing.column(self._title(title) + " (UTC)" * pa.types.is_timestamp(cells.type)): cells
             for title, cells in working.described().items()
@@ -62,6 +63,26 @@ class WorkingSheet:
         return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
 
 
+def working_sheets(
+    book: Book, workings: Sequence[Working], formulas: Formulas, prefix: str
+) -> list[WorkingSheet]:
+    """The short ones share a sheet, one below another."""
+    shared: list[Sheet] = []
+    found, top = [], 0
+    for working in workings:
+        count = int(working.listed.sum())
+        if count > min(_SHORT, room() - ROWS_ABOVE):
+            listing = Listing(sheets_for(book, prefix + working.result.name, count, " rows"), working.listed)
+        else:
+            if not shared or top + count > room():
+                shared, top = sheets_for(book, f"{prefix}Workings", 1), 2
+                shared[0].line("Workings", TITLE)
+            listing = Listing(shared, working.listed, top=top)
+            top += ROWS_ABOVE + count + 1
+        found.append(WorkingSheet(listing, working, formulas))
+    return found
+
+
 class AsideSheet:
     """Assumptions, pasted values that formulas use, and the steps of formulas too long for one cell."""
 
@@ -69,7 +90,7 @@ class AsideSheet:
         self, book: Book, name: str, about: str, terms: Sequence[Given | Step], formulas: Formulas
     ) -> None:
         self._name, self._about, self._terms, self._formulas = name, about, terms, formulas
-        self._listing = listing = Listing(book, name, np.ones(len(terms), bool))
+        self._listing = listing = Listing(sheets_for(book, name, len(terms)), np.ones(len(terms), bool))
         listing.column("result")
         listing.column("used in")
         listing.column("value", numeric=True)
