@@ -85,7 +85,8 @@ def verifies(secret, headers, body):
 
 
 def check_blocks(blocks):
-    assert 1 <= len(blocks) <= 50
+    # The second limit is not documented, but users of Slack's own libraries report it.
+    assert 1 <= len(blocks) <= 50 and len(json.dumps(blocks, separators=(",", ":"))) <= 13_000
     for block in blocks:
         if block["type"] == "header":
             _check_text(block["text"], 150, "plain_text")

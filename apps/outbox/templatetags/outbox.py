@@ -19,6 +19,7 @@ register.filter("heading", wording.heading)
 register.filter("open_to", interventions.open_to)
 register.filter("version", interventions.version_of)
 
+_LINK = '<a href="{}" style="color:inherit;white-space:nowrap;text-decoration-color:#abe">{}</a>'
 _STYLES = {
     "plain": "{}",
     "strong": "<strong>{}</strong>",
@@ -49,7 +50,7 @@ def mailed(context: template.Context, spans: Line) -> SafeString:
     def draw(span: Span) -> SafeString:
         text = format_html("{}", span.text)
         if link := context["links"].get(span.figure):
-            text = format_html('<a href="{}" style="color:inherit;white-space:nowrap">{}</a>', link, text)
+            text = format_html(_LINK, link, text)
         if span.style == "assumption":
             return format_html("{} ({})", text, given(span.definition))
         return format_html(_STYLES[span.style], text)

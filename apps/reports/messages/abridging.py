@@ -1,84 +1,107 @@
-"""Shortens an answer for an email, and says what it leaves out."""
+"""Shortens a section for an email, and names what it leaves out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from agent.answer.document import Block, Chart, Grid, GridRow, Heading, Prose, Span
-from agent.context.quoting import counted
-from apps.exports.pack import Annex
-
-MOST_COLUMNS = 7
+from agent.answer.document import Block, Chart, Grid, Line, Prose, Span, without_charts_of_tables
+from agent.answer.terminal import plain
+from apps.exports.pack import Part
+from apps.outbox.message import tabled
+from apps.reports.messages import tables
+from apps.reports.messages.issue import finding_of, foremost
 
 
 @dataclass(frozen=True)
 class Level:
     rows: int
-    """Of each table, besides its totals. With none, tables and charts are left out."""
-    blocks: int
-    notes: bool = True
-
-    @property
-    def paragraphs(self) -> bool:
-        return self.blocks > 0
+    """Of each table. With none, only a section's finding is kept."""
+    chapters: int
+    """Of those that follow its finding, its key figures and its picture."""
+    paragraphs: int = 100
+    """Of its finding."""
 
 
 LEVELS = (
-    Level(30, 200),
-    Level(12, 40),
-    Level(8, 12),
-    Level(8, 5),
-    Level(0, 3),
-    Level(0, 1, False),
-    Level(0, 0, False),
+    Level(30, 100),
+    Level(12, 100),
+    Level(12, 2),
+    Level(12, 1),
+    Level(12, 0),
+    Level(6, 0),
+    Level(0, 0),
+    Level(0, 0, 1),
+    Level(0, 0, 0),
 )
 """From the fullest to the shortest."""
 
 
-def abridged(blocks: Sequence[Block], level: Level) -> tuple[list[Block], bool]:
-    """What is kept, and whether a whole block was left out."""
-    kept: list[Block] = []
-    for block in blocks[: level.blocks]:
-        if isinstance(block, Prose):
-            kept.append(block)
-        elif level.rows and isinstance(block, Chart):
-            kept += [block] if len(block.marks) <= 3 * level.rows else []
-        elif level.rows and isinstance(block, Grid) and len(block.headings) <= MOST_COLUMNS:
-            kept.append(_shortened(block, level.rows))
-    # A heading with nothing left under it would read as the next one's.
-    kept = [
-        block
-        for block, after in zip(kept, [*kept[1:], None], strict=False)
-        if not (_is_heading(block) and (after is None or _is_heading(after)))
+@dataclass(frozen=True)
+class Picture:
+    id: str
+    chart: Chart
+    png: bytes
+    figures: Line
+    """A picture has no links, so its figures follow it."""
+    kind: str = "picture"
+
+
+@dataclass
+class Abridged:
+    blocks: list[Block | tables.Folded | Picture] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """The headings of what is not there, or not all there."""
+    cut: bool = False
+
+
+def figures_of(chart: Chart, part: Part) -> Line:
+    displays = {figure.id: figure.display for figure in part.answer.figures}
+    marks = [
+        (Span(" · "), Span(f"{one.label}:\N{NO-BREAK SPACE}"), Span(displays[one.figure], one.figure))
+        for one in chart.marks
     ]
-    return kept, len(kept) < len(blocks)
+    return tuple(span for mark in marks for span in mark)[1:]
 
 
-def annex_table(annex: Annex, level: Level) -> tuple[list[Block], dict[str, str]]:
-    """Its first rows, and their links."""
-    shown = annex.rows[: min(level.rows, 10)] if len(annex.headings) <= MOST_COLUMNS else ()
-    rows = [GridRow(tuple((Span(entry.text, entry.link),) for entry in row)) for row in shown]
-    headings = [
-        Heading((Span(title),), numeric=any(row[column].value is not None for row in shown))
-        for column, title in enumerate(annex.headings)
-    ]
-    note = _note(annex.note, len(annex.rows) - len(shown))
-    table = Grid(tuple(headings), tuple(rows), note) if rows else Prose((Span(note),))
-    return [table], {entry.link: entry.link for row in shown for entry in row if entry.link}
+def abridged(part: Part, picture: Picture | None, level: Level) -> Abridged:
+    finding, answer = finding_of(part), part.answer
+    rest = [block for block in answer.blocks[len(finding) :] if not (picture and block is picture.chart)]
+    kept = Abridged([*finding[: level.paragraphs]])
+    if not level.rows:
+        kept.cut = len(kept.blocks) < len(answer.blocks)
+        return kept
+    chapters = list(_chapters(without_charts_of_tables(rest, answer.figures)))
+    figures = part.findings.figures if part.findings else ()
+    # A section's first table is that of its key figures.
+    key_table = next((block for block in answer.blocks if isinstance(block, Grid)), None) if figures else None
+    if key_table and any(block is key_table for block in chapters[0]):
+        for block in chapters.pop(0):
+            if block is key_table:
+                kept.blocks.append(tables.of_key_figures(key_table, figures, foremost(figures, level.rows)))
+            else:
+                kept.blocks += filter(None, [_fitted(block, part, level)])
+    if picture:
+        kept.blocks.append(picture)
+    for place, chapter in enumerate(chapters):
+        fits = [_fitted(block, part, level) for block in chapter] if place < level.chapters else []
+        shown, heading = [block for block in fits if block], _heading(chapter[0])
+        # A heading with nothing left under it is left out too.
+        kept.blocks += shown if len(shown) > bool(heading) else []
+        if len(shown) < len(chapter):
+            kept.cut = True
+            kept.left_out += filter(None, [heading])
+    return kept
 
 
-def _shortened(table: Grid, most: int) -> Grid:
-    if len(table.rows) <= most + 2:
-        return table
-    totals = [row for row in table.rows[most:] if row.role == "total"][-1:]
-    hidden = len(table.rows) - most - len(totals)
-    # The gap is marked in the table itself, so that the rows shown are not expected to foot.
-    gap = GridRow(((Span(f"… {counted(hidden, 'more row')}"),), *[()] * (len(table.headings) - 1)), "others")
-    return replace(table, rows=(*table.rows[:most], gap, *totals), note=_note(table.note, hidden))
+def _chapters(blocks: Sequence[Block]) -> Iterator[Sequence[Block]]:
+    starts = [place for place, block in enumerate(blocks) if not place or _heading(block)]
+    for start, end in zip(starts, [*starts[1:], None], strict=False):
+        yield blocks[start:end]
 
 
-def _note(own: str, hidden: int) -> str:
-    return f"{own} The workbook has {counted(hidden, 'row')} not shown here.".strip() if hidden else own
+def _fitted(block: Block, part: Part, level: Level) -> Block | tables.Folded | None:
+    flat = tabled(block, part.answer)
+    return tables.fitted(flat, level.rows) if isinstance(flat, Grid) else flat
 
 
-def _is_heading(block: Block) -> bool:
-    return isinstance(block, Prose) and block.role == "heading"
+def _heading(block: Block) -> str:
+    return plain(block.spans) if isinstance(block, Prose) and block.role == "heading" else ""

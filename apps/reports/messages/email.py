@@ -3,22 +3,22 @@
 import logging
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
-from agent.answer.document import Block, Chart, without_charts_of_tables
+from agent.answer.document import Chart
 from agent.answer.terminal import plain
 from agent.errors import Refused
 from apps.exports.formats import WORKBOOK
-from apps.exports.pack import Part
+from apps.exports.pack import Annex, Part
 from apps.exports.pdf import chart_png
 from apps.exports.workbook import write_workbook
-from apps.outbox.message import Attachment, Email, tabled
-from apps.reports.messages.abridging import LEVELS, Level, abridged, annex_table
-from apps.reports.messages.issue import Issue, lead_of, scope_of
+from apps.outbox.message import Attachment, Email
+from apps.reports.messages.abridging import LEVELS, Level, Picture, abridged, figures_of
+from apps.reports.messages.issue import WARNED, Issue, finding_of, scope_of
+from apps.reports.messages.tables import at_a_glance, of_annex
 
 logger = logging.getLogger(__name__)
 
@@ -27,15 +27,8 @@ LARGEST_HTML = 85_000
 LARGEST_ATTACHMENT = 6_000_000
 """Bytes. Encoded, and with the pictures, it is within the 10 MB at which many mail servers stop."""
 MOST_PICTURES = 8
+ANNEX_ROWS = 8
 _ATTACHED = "The attached workbook holds every figure, with its calculation and its source records."
-
-
-@dataclass(frozen=True)
-class _Picture:
-    id: str
-    chart: Chart
-    png: bytes
-    kind: str = "picture"
 
 
 def compose(issue: Issue, *, attach: bool = True) -> Email:
@@ -65,61 +58,57 @@ def _workbook(issue: Issue) -> tuple[Attachment | None, str]:
         return Attachment(name, WORKBOOK.content_type, path.read_bytes()), _ATTACHED
 
 
-def _pictures(parts: Sequence[Part]) -> dict[int, _Picture]:
+def _pictures(parts: Sequence[Part]) -> dict[int, Picture]:
     """Each part's first chart, by the part's place."""
-    pictures: dict[int, _Picture] = {}
+    pictures: dict[int, Picture] = {}
     for place, part in enumerate(parts):
         chart = next((block for block in part.answer.blocks if isinstance(block, Chart)), None)
         if chart and chart.marks and len(pictures) < MOST_PICTURES:
             try:
-                pictures[place] = _Picture(f"chart-{place}@tieout", chart, chart_png(chart, part.answer))
+                png = chart_png(chart, part.answer)
+                pictures[place] = Picture(f"chart-{place}@tieout", chart, png, figures_of(chart, part))
             except Exception:
                 # Its figures go as a table, which is no reason to hold up the report.
                 logger.exception("A chart of run %s could not be drawn.", part.run_id)
     return pictures
 
 
-def _page(issue: Issue, pictures: dict[int, _Picture], level: Level, about: str) -> dict[str, object]:
-    parts = [_part(part, pictures.get(place), level) for place, part in enumerate(issue.pack.parts)]
-    notices, lead = issue.notices, next(filter(None, map(lead_of, issue.pack.parts)), None)
+def _page(issue: Issue, pictures: dict[int, Picture], level: Level, about: str) -> dict[str, object]:
+    pack, notices = issue.pack, issue.notices
+    parts = [_part(part, pictures.get(place), level) for place, part in enumerate(pack.parts)]
+    openings = [plain(block.spans) for part in pack.parts for block in finding_of(part)]
+    glance, glanced = at_a_glance(issue.sections)
     return {
         "title": issue.title,
         "issue": issue,
-        "address": issue.pack.address,
+        "address": pack.address,
         "notices": notices,
-        "preheader": notices[0] if notices else plain(lead.spans) if lead else "",
-        "glance": [one for one in parts if one["rows"]] if len(parts) > 1 and level.paragraphs else [],
-        "parts": parts,
-        "annexes": [(annex, *annex_table(annex, level)) for annex in issue.pack.annexes],
+        "preheader": next(iter([*notices, *openings]), ""),
+        "glance": glance,
+        "glanced": glanced,
+        "parts": [*parts, *(_annex(annex, level) for annex in pack.annexes)],
         "workbook": about,
     }
 
 
-def _part(part: Part, picture: _Picture | None, level: Level) -> dict[str, object]:
-    answer = part.answer
-    kept, cut = abridged(answer.blocks, level)
-    untabled = without_charts_of_tables(kept, answer.figures)
-    blocks: list[Block | _Picture] = []
-    for block in kept:
-        if picture and block is picture.chart:
-            blocks.append(picture)
-        if not isinstance(block, Chart):
-            blocks.append(block)
-        elif block in untabled:
-            # A picture has no links, so its figures follow it.
-            blocks.append(tabled(block, answer))
-    figures = part.findings.figures if part.findings else ()
+def _part(part: Part, picture: Picture | None, level: Level) -> dict[str, object]:
+    kept, answer = abridged(part, picture, level), part.answer
     return {
         "title": part.title,
-        "scope": scope_of(part),
+        "about": scope_of(part),
         "address": part.address,
         "links": {figure.id: part.link(figure) for figure in answer.figures},
-        "rows": figures[:1],
-        "material": sum(one.material for one in figures),
-        "blocks": blocks,
-        "notes": answer.notes if level.notes else (),
-        "cut": cut or (bool(answer.notes) and not level.notes),
+        "blocks": kept.blocks,
+        "cut": kept.cut or not level.rows,
+        "left_out": kept.left_out,
+        "notes": answer.notes if level.rows else [WARNED] * any(one.warnings for one in answer.figures),
     }
+
+
+def _annex(annex: Annex, level: Level) -> dict[str, object]:
+    table, links = of_annex(annex, min(level.rows, ANNEX_ROWS))
+    shown = [table] if table and level.rows else []
+    return {"title": annex.title, "about": annex.about, "links": links, "blocks": shown, "cut": not shown}
 
 
 def _text(issue: Issue, about: str) -> str:

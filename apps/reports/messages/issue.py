@@ -1,10 +1,14 @@
 """What every channel's message is written from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from django.utils import dateformat
 
-from agent.answer.document import Prose
+from agent.answer.document import Figure, Prose
+from agent.context.quoting import counted
+from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Pack, Part
 from apps.outbox.message import subject_of
 from apps.reports import contents
@@ -12,6 +16,7 @@ from apps.reports.models import Edition
 
 _TEST = "This is a test. It went to one destination only, and is no edition of the report."
 _QUIET_TEST = "Nothing is material, so the report itself would have stayed quiet."
+WARNED = "Some of these figures carry warnings, which Tieout shows."
 _FICTIONAL = "This is a demo. The company and all of its data are fictional."
 
 
@@ -31,9 +36,10 @@ class Issue:
 
     @property
     def period(self) -> str:
-        """Empty unless its sections share one."""
-        periods = {part.findings.period for part in self.pack.parts if part.findings}
-        return periods.pop() if len(periods) == 1 else ""
+        """Empty unless its sections share one. A balance on its last day counts as within it."""
+        found = [part.findings for part in self.pack.parts if part.findings]
+        names = {one.period for one in found if one.start != one.end} or {one.period for one in found}
+        return names.pop() if len(names) == len({one.end for one in found}) == 1 else ""
 
     @property
     def title(self) -> str:
@@ -45,7 +51,7 @@ class Issue:
 
     @property
     def subject(self) -> str:
-        """With its day, so that one week's edition is not threaded under the last as a repeat."""
+        """With its period or its day, so that one edition is not threaded under the last as a repeat."""
         return subject_of(f"{'[Test] ' * self.is_test}{self.title}: {self.period or self.day}")
 
     @property
@@ -68,12 +74,39 @@ def issue_of(edition: Edition) -> Issue:
     return Issue(edition, contents.pack_of(edition))
 
 
-def lead_of(part: Part) -> Prose | None:
-    """Its first paragraph, which is its finding."""
-    return next((b for b in part.answer.blocks if isinstance(b, Prose) and b.role == "paragraph"), None)
+def finding_of(part: Part) -> list[Prose]:
+    """What it opens with: a section's verdict, and then each material variance with its drivers."""
+    finding = []
+    for block in part.answer.blocks:
+        if not isinstance(block, Prose) or block.role == "heading":
+            break
+        finding.append(block)
+    return finding
+
+
+def foremost(figures: Sequence[KeyFigure], most: int) -> list[KeyFigure]:
+    """In their own order. Where all do not fit, an immaterial line is not picked for coming first."""
+    if len(figures) <= most:
+        return list(figures)
+    notable = [one for one in figures if one.lead or one.material or one.total] or figures
+    kept = sorted(notable, key=lambda one: (not one.lead, not one.material, -_size(one)))[:most]
+    return [one for one in figures if one in kept]
+
+
+def not_shown(hidden: Sequence[KeyFigure]) -> str:
+    material = sum(one.material for one in hidden)
+    return f"Not shown: {counted(len(hidden), 'key figure')}, {material or 'none'} of them material."
+
+
+def cells_of(figure: KeyFigure) -> list[Figure]:
+    return [one for one in (figure.now, figure.then, figure.change, figure.percent) if one]
 
 
 def scope_of(part: Part) -> str:
     if not (found := part.findings):
         return ""
     return f"{found.period}, against {found.against}" if found.against else found.period
+
+
+def _size(figure: KeyFigure) -> Decimal:
+    return abs((figure.change and figure.change.value) or Decimal(0))

@@ -9,66 +9,82 @@ from typing import Any
 
 from agent.answer.document import Figure
 from agent.answer.terminal import plain
-from agent.context.quoting import counted
+from agent.context.quoting import counted, fitting, listed
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Part
-from apps.reports.messages.issue import Issue, lead_of, scope_of
+from apps.reports.messages.issue import WARNED, Issue, cells_of, finding_of, foremost, not_shown, scope_of
 
 Block = dict[str, Any]
-MOST_BLOCKS, LONGEST_HEADER, LONGEST_TEXT, MOST_FIELDS = 50, 150, 2_000, 10
-MOST_NOTICES = 8
-MOST_ROWS = 10
-"""Of a section's key figures, the material ones first."""
+MOST_BLOCKS, LONGEST_HEADER, LONGEST_TEXT = 50, 150, 2_000
+LARGEST = 12_000
+"""Characters of JSON. Slack documents no such limit, but is known to refuse blocks of about 13,000."""
+ROWS = (5, 3, 1, 0)
+"""How many of each section's key figures to try. Each takes two of a block's ten fields."""
+_VERDICTS = {True: "*material, favourable*", False: "*material, unfavourable*", None: "*material*"}
 # Look-alikes, since no contract says whether plain_text decodes an entity.
 _BRACKETS = str.maketrans("<>", "\N{FULLWIDTH LESS-THAN SIGN}\N{FULLWIDTH GREATER-THAN SIGN}")
 
 
 def compose(issue: Issue) -> bytes:
-    pack, notices = issue.pack, issue.notices
-    blocks = [_header(issue.subject), _context(_plain(f"{pack.entity} · {issue.day}"))]
-    blocks += [_section(f"\N{WARNING SIGN} {notice}") for notice in notices[:MOST_NOTICES]]
-    if more := len(notices[MOST_NOTICES:]):
-        blocks.append(_section(f"\N{WARNING SIGN} Read {counted(more, 'more notice')} in Tieout first."))
-    sections = issue.sections
-    for shown, part in enumerate(sections):
-        drawn = _part(part)
-        if len(blocks) + len(drawn) > MOST_BLOCKS - 2:
-            titles = ", ".join(one.title for one in sections[shown:])
-            blocks.append(_section(f"There is no room here for these sections: {titles}."))
+    opening, sections = _opening(issue), issue.sections
+    for rows in ROWS:
+        drawn = [_part(part, rows) for part in sections]
+        if _fits(blocks := _whole(issue, opening, drawn)):
             break
-        blocks += drawn
-    if pack.address:
-        blocks.append(
-            _context(
-                _marked(f"<{_escaped(pack.address)}|Open the report>. Each figure links to its records.")
-            )
-        )
+    while drawn and not _fits(blocks):
+        drawn.pop()
+        blocks = _whole(issue, opening, drawn)
     # With blocks, the text is only what a notification shows.
     message = {"text": _escaped(issue.subject), "mrkdwn": False, "blocks": blocks}
     return json.dumps(message | {"unfurl_links": False, "unfurl_media": False}).encode()
 
 
-def _part(part: Part) -> list[Block]:
-    figures = part.findings.figures if part.findings else ()
-    kept = sorted(figures, key=lambda one: (not one.material, not one.total))[:MOST_ROWS]
-    rows = [one for one in figures if one in kept]
+def _opening(issue: Issue) -> list[Block]:
+    notices = [f"\N{WARNING SIGN} {notice}" for notice in issue.notices]
+    shown = fitting(notices[:10], LARGEST // 3) or notices[:1]
+    if more := len(notices) - len(shown):
+        shown.append(f"\N{WARNING SIGN} Read {counted(more, 'more notice')} in Tieout first.")
+    return [
+        _header(issue.subject),
+        _context(_plain(f"{issue.pack.entity} · {issue.day}")),
+        *map(_section, shown),
+    ]
+
+
+def _whole(issue: Issue, opening: list[Block], drawn: list[list[Block]]) -> list[Block]:
+    blocks = [*opening, *(block for section in drawn for block in section)]
+    if rest := [part.title for part in issue.sections[len(drawn) :]]:
+        blocks.append(_section(f"There is no room here for these sections: {listed(rest, 500)}."))
+    if address := _escaped(issue.pack.address):
+        blocks.append(_context(_marked(f"<{address}|Open the report>. Each figure links to its records.")))
+    return blocks
+
+
+def _fits(blocks: list[Block]) -> bool:
+    return len(blocks) <= MOST_BLOCKS and len(json.dumps(blocks, separators=(",", ":"))) <= LARGEST
+
+
+def _part(part: Part, most: int) -> list[Block]:
+    assert part.findings
+    figures, finding = part.findings.figures, finding_of(part)
+    rows = foremost(figures, most)
     blocks = [_header(part.title)]
     small = [_plain(scope)] if (scope := scope_of(part)) else []
-    if lead := lead_of(part):
-        blocks.append(_section(plain(lead.spans)))
+    if finding:
+        blocks.append(_section("\n".join("• " * (one.role == "item") + plain(one.spans) for one in finding)))
     fields = [field for one in rows for field in (_plain(one.label), _marked(_movement(part, one)))]
-    for first in range(0, len(fields), MOST_FIELDS):
-        blocks.append({"type": "section", "fields": fields[first : first + MOST_FIELDS]})
-    if rest := [one for one in figures if one not in kept]:
-        material = sum(one.material for one in rest)
-        small.append(_plain(f"Not shown: {counted(len(rest), 'key figure')}, {material or 'none'} material"))
+    blocks += [{"type": "section", "fields": fields}] if fields else []
+    if hidden := [one for one in (*figures, *part.findings.unshown) if one not in rows]:
+        small.append(_plain(not_shown(hidden)))
     if any(figure.warnings for figure in part.answer.figures):
-        small.append(_plain("Some figures carry warnings, which Tieout shows"))
+        small.append(_plain(WARNED))
     if part.address:
-        tabled = {_cell(f) for one in rows for f in (one.now, one.then, one.change, one.percent) if f}
-        said = [part.answer.figure(span.figure) for span in lead.spans if span.figure] if lead else []
-        links = [_linked(part, figure) for figure in said if figure and _cell(figure) not in tabled][:8]
-        small.append(_marked(" · ".join([*links, f"<{_escaped(part.address)}|Drivers and basis>"])))
+        # Plain text has no links, so those of the finding's other figures follow it.
+        tabled = {_cell(figure) for one in rows for figure in cells_of(one)}
+        said = [part.answer.figure(span.figure) for one in finding for span in one.spans if span.figure]
+        links = [_linked(part, figure) for figure in said if figure and _cell(figure) not in tabled]
+        whole = f"<{_escaped(part.address)}|Open the section>"
+        small.append(_marked(" · ".join([whole, *fitting(links, LONGEST_TEXT)])))
     return [*blocks, _context(*small)] if small else blocks
 
 
@@ -77,9 +93,7 @@ def _movement(part: Part, one: KeyFigure) -> str:
     said = [f"{now} against {_linked(part, one.then)}" if one.then else now]
     moves = [_linked(part, figure) for figure in (one.change, one.percent) if figure]
     if one.material:
-        moves.append(
-            {True: "*material, favourable*", False: "*material, adverse*", None: "*material*"}[one.favourable]
-        )
+        moves.append(_VERDICTS[one.favourable])
     return "\n".join(filter(None, [*said, " · ".join(moves)]))
 
 

@@ -7,7 +7,7 @@ from agent.answer.document import Figure
 from agent.answer.terminal import plain
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Part
-from apps.reports.messages.issue import Issue, lead_of
+from apps.reports.messages.issue import Issue, finding_of
 
 VERSION = 1
 
@@ -36,7 +36,7 @@ def compose(issue: Issue) -> bytes:
 
 
 def _section(key: str, part: Part) -> dict[str, object]:
-    found, lead = part.findings, lead_of(part)
+    found = part.findings
     assert found
     return {
         "key": key,
@@ -45,8 +45,9 @@ def _section(key: str, part: Part) -> dict[str, object]:
         "period": {"name": found.period, "start": found.start.isoformat(), "end": found.end.isoformat()},
         "against": found.against or None,
         "threshold": found.threshold or None,
-        "summary": plain(lead.spans) if lead else None,
+        "summary": [plain(block.spans) for block in finding_of(part)],
         "key_figures": [_key_figure(part, one) for one in found.figures],
+        "key_figures_left_out": len(found.unshown),
         "checks": [{"name": check.name, "passed": check.passed} for check in part.answer.checks],
         "notes": part.answer.notes,
     }

@@ -32,7 +32,12 @@ def part(title="Sales", label="Revenue", rows=1, figures=1, notices=()):
     body = [GridRow(((Span(f"{label} {row}"),), (Span(THEN.display, THEN.id),))) for row in range(rows)]
     total = GridRow(((Span("Total"),), (Span(NOW.display, NOW.id),)), "total")
     table = Grid((Heading((Span("Line"),), False), Heading((Span("Amount"),), True)), (*body, total))
-    blocks = (lead, Chart("bar", "Growth", (Mark("March", RATE.id, True),)), table)
+    cells = ((Span(label),), *((Span(one.display, one.id),) for one in (NOW, THEN, RATE)))
+    headings = tuple(
+        Heading((Span(title),), title != "Figure") for title in ("Figure", "March", "February", "%")
+    )
+    chart = Chart("bar", "Growth", (Mark("March", RATE.id, True),))
+    blocks = (lead, Grid(headings, (GridRow(cells),)), Prose((Span("Lines"),), "heading"), table, chart)
     cited, notes = (NOW, THEN, RATE), ("Agreed to the ledger.",)
     text = terminal.text(notices, blocks, cited, notes)
     answer = Answer("", text, blocks, cited, {}, (Check("Foots", False, "id"),), notices, notes)

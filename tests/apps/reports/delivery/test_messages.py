@@ -3,14 +3,17 @@
 import json
 from dataclasses import replace
 from decimal import Decimal
+from urllib.parse import urlsplit
 
 import pytest
 from django.http import HttpResponse
 
 from agent.errors import Refused
 from apps.exports.pack import Annex, Entry
+from apps.outbox.message import attachment_of, part_of
 from apps.reports import destinations
 from apps.reports.messages import email, slack, webhook
+from apps.reports.messages.abridging import Level
 from apps.reports.messages.issue import issue_of
 from tests.apps.outbox.helpers import CFO
 from tests.apps.pages.helpers import read
@@ -26,6 +29,7 @@ from tests.apps.reports.delivery.helpers import (
     part,
     sent,
 )
+from tests.apps.reports.helpers import PROFIT, make_report, open_books, run_edition
 from tests.servers.receivers import check_blocks, live_markup
 
 HOSTILE = '<!channel> *B* <https://x.example|y> & <a href="https://x.example">'
@@ -66,16 +70,37 @@ def test_the_email_has_text_html_a_picture_and_the_workbook(member, report, says
 
 
 def test_a_long_pack_is_shortened_to_what_gmail_shows_and_says_so(report, says):
-    says(*(part(f"Section {number}", rows=300) for number in range(20)))
+    says(part(rows=100))
+    single = page_of(email.compose(issue_of(ended(report))).html)
+    says(*(part(f"Section {number}", rows=100) for number in range(20)))
+    pack = email.compose(issue_of(ended(report)))
 
-    message = email.compose(issue_of(ended(report)))
+    ending = [f"Revenue 29{THEN.display}", "… 70 more rows in the workbook", f"Total{NOW.display}"]
+    assert single.texts("tr")[-3:] == ending
+    assert len(pack.html.encode()) <= 85_000 and "Section 19" in page_of(pack.html).texts("h2")
+    assert pack.html.count("More is in the workbook, under “Lines”.") == 20 and "Revenue 99" in pack.text
 
-    page = page_of(message.html)
-    assert len(message.html.encode()) <= 85_000 and "Section 19" in page.texts("h2")
-    rows = page.all("table")[-1].texts("tr")
-    shown = sum(row.startswith("Revenue") for row in rows)
-    assert rows[-2:] == [f"… {300 - shown} more rows", f"Total{NOW.display}"]
-    assert "Revenue 299" in message.text
+
+def test_a_real_edition_leads_with_what_is_material_and_each_figure_opens(
+    client, member, smtp, tmp_path, monkeypatch
+):
+    open_books(member.workspace, tmp_path)
+    report = make_report(member, PROFIT)
+    destinations.add(member, report, "email", CFO)
+    monkeypatch.setattr(email, "LEVELS", [Level(rows=4, chapters=0)])
+
+    sent(run_edition(report))
+
+    (got,) = smtp.received
+    page = page_of(part_of(got.content, "html"))
+    (profit,) = [row for row in page.all("tr") if row.text.startswith("Net profit")]
+    assert profit.texts("a")[:3] == ["$1,090.00", "$600.00", "$490.00"]
+    assert "Rent" not in page.one("table").text and "Not shown:" in page.text
+    assert b"\x89PNG" in got.message.get_body(["related"]).get_payload(1).get_content()
+    assert attachment_of(got.content).content.startswith(b"PK\x03\x04")
+    client.force_login(member.user)
+    trace = read(client.get(urlsplit(page.link("$490.00")).path))
+    assert "490.00" in trace.one("h1").text
 
 
 def test_a_workbook_that_cannot_go_and_a_chart_that_cannot_be_drawn_hold_nothing_up(report, monkeypatch):
@@ -92,7 +117,7 @@ def test_a_workbook_that_cannot_go_and_a_chart_that_cannot_be_drawn_hold_nothing
     for message, why in (large, "so it is not attached"), (broken, "Its evidence is gone."):
         assert message.attachment is None and why in message.html and why in message.text
         assert issue.pack.address in message.html and "attached workbook" not in message.html
-    assert not broken.pictures and RATE.display in page_of(broken.html).texts("td")
+    assert not broken.pictures and RATE.display in page_of(broken.html).text
 
 
 def test_with_no_public_address_nothing_is_linked(report, settings):
@@ -120,14 +145,21 @@ def test_in_slack_other_peoples_text_can_neither_mention_nor_link_nor_format(rep
 
 
 @pytest.mark.parametrize("label", ["", "word " * 1_000, "x" * 5_000], ids=["blank", "words", "one word"])
-def test_slack_gets_what_fits_its_limits_with_what_is_material_first(report, says, label):
-    says(*(part(f"S{n} {label}", label, figures=40) for n in range(20)), notices=(f"N {label}",) * 30)
+def test_slack_gets_what_fits_its_limits(report, says, label):
+    says(*(part(f"S{n} {label}", label) for n in range(20)), notices=(f"N {label}",) * 30)
 
     message = json.loads(slack.compose(issue_of(ended(report))))
 
     check_blocks(message["blocks"])
-    for said in "22 more notices", "material, adverse", "30 key figures, none material", "no room here":
-        assert said in json.dumps(message)
+    assert "more notices in Tieout first" in json.dumps(message) and "no room here" in json.dumps(message)
+
+
+def test_slack_shows_what_is_material_and_counts_the_rest(report, says):
+    says(part(figures=40))
+
+    message = slack.compose(issue_of(ended(report))).decode()
+
+    assert "*material, unfavourable*" in message and "39 key figures, none of them material" in message
 
 
 def test_a_webhook_gets_exact_decimals_and_never_zero_for_no_data(report, says):
