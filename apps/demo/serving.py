@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 from django.contrib.auth.hashers import make_password
 from django.db import connection, transaction
 
+from agent.errors import Refused
 from apps.accounts.models import Member, User, Workspace
 from apps.accounts.services import create_workspace
 from apps.conventions.services import change
@@ -96,12 +97,23 @@ class _Showing:
 
     def follow_calendar(self, stopping: threading.Event) -> None:
         """Left on an old day, the company would seem to have stopped billing and spending."""
+        self.set_up_a_report(stopping)
         self.test_sources(stopping)
         while not stopping.wait(CLOCK_CHECK_SECONDS):
             if (today := _today()) != self._day:
                 with closing(connection):
                     self.show(simulate(today))
                 self.test_sources(stopping)
+
+    def set_up_a_report(self, stopping: threading.Event) -> None:
+        """Once, so that it stays away if a visitor deletes it."""
+        if stopping.wait(WARM_UP_SECONDS / 2):
+            return
+        from apps.reports import starter  # which loads every blueprint
+
+        with closing(connection), suppress(Refused):
+            if not self._workspace.reports.exists():
+                starter.set_up(demo_member())
 
     def test_sources(self, stopping: threading.Event) -> None:
         if stopping.wait(WARM_UP_SECONDS):

@@ -64,7 +64,7 @@ def edit(member: Member, report: Report, setup: Setup, *, seen: int) -> Version:
     require_change(member, report)
     _vet(setup)
     last = report.version
-    # A section that can no longer run must not stop anyone from removing it, or from changing the schedule.
+    # To reorder or remove sections is no change of method, and so costs no consent.
     known = all(section in last.setup.sections for section in setup.sections)
     method = last.method if known else pinning.pin(report.workspace, setup, last)
     return _follow(member, report, seen, setup, method)

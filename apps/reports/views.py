@@ -1,20 +1,141 @@
 """The list of reports, and each one's page."""
 
-from uuid import UUID
+from uuid import UUID, uuid4
 
-from django.http import HttpResponse
-from django.shortcuts import render
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods
 
+from agent.errors import Refused
 from apps.accounts.access import MemberRequest
-from apps.reports import services
-from apps.reports.access import report_or_404
+from apps.reports import describing, destinations, editions, history, pinning, services, starter, trend
+from apps.reports.access import report_or_404, seen_in
+from apps.reports.models import Destination, Edition, Report
+from apps.runs.services import model_configured
+from apps.site.paging import page_of
+
+EDITIONS_TO_A_PAGE = 12
+LATEST_VERSIONS = 20
+_STEPS = {"up": -1, "down": 1}
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 def reports(request: MemberRequest) -> HttpResponse:
-    page = {"section": "reports", "reports": services.reports_of(request.member.workspace)}
+    """A POST sets up the month-end pack."""
+    workspace = request.member.workspace
+    if request.method == "POST":
+        try:
+            made = starter.set_up(request.member)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect("reports")
+        messages.success(request, "The pack is set up. Preview it, and then say where it should go.")
+        return redirect(made)
+    rows = []
+    for one in services.reports_of(workspace):
+        version = one.version
+        last = one.editions.filter(cause__in=Edition.ISSUED).order_by("-due_at", "-created_at").first()
+        rows.append(
+            {
+                "report": one,
+                "setup": version.setup,
+                "schedule": describing.schedule_of(one, version.setup),
+                "last": last,
+                "outcome": last and history.state_of(last),
+                "needs": list(history.needs_of(one, version)),
+            }
+        )
+    page = {"section": "reports", "rows": rows, "pack": None if rows else starter.month_end_pack(workspace)}
     return render(request, "reports/reports.html", page)
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 def report(request: MemberRequest, report_id: UUID) -> HttpResponse:
     found = report_or_404(request.member, report_id, deleted=True)
-    return render(request, "reports/report.html", {"section": "reports", "report": found})
+    if request.method == "POST":
+        try:
+            return redirect(_act(request, found))
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect(found)
+    version, pins = found.version, history.Pins(request.member.workspace)
+    every = found.editions.order_by("-due_at", "-created_at")
+    shown = page_of(request, "page", every.count(), EDITIONS_TO_A_PAGE)
+    page = {
+        "section": "reports",
+        "report": found,
+        "version": version,
+        "setup": version.setup,
+        "may_change": services.may_change(request.member, found),
+        "model": model_configured(),
+        "click": uuid4(),
+        "schedule": describing.schedule_of(found, version.setup),
+        "upcoming": describing.next_of(found, version.setup),
+        "needs": [] if found.deleted_at else list(history.needs_of(found, version)),
+        "drift": [] if found.deleted_at else pinning.drift(version),
+        "sections": describing.sections_of(version),
+        "trends": trend.trends_of(found, version.setup, pins),
+        "lines": [
+            history.line_of(one, pins) for one in history.with_details(every)[shown.offset : shown.last]
+        ],
+        "page": shown,
+        "testable": destinations.of(found),
+        "versions": describing.versions_of(found, LATEST_VERSIONS),
+    }
+    return render(request, "reports/report.html", page)
+
+
+def _act(request: MemberRequest, report: Report) -> str:
+    """Does what one of the page's buttons asks, and says where to go next."""
+    member, do, here = request.member, request.POST.get("do", ""), report.get_absolute_url()
+    if do in (Edition.Cause.PREVIEW, Edition.Cause.TEST, Edition.Cause.BY_HAND):
+        return _begin(request, report, do).get_absolute_url()
+    if do == "pause":
+        services.pause(member, report)
+    elif do == "resume":
+        services.resume(member, report)
+        messages.success(request, "Resumed. What fell due while it was paused is not run.")
+    elif do == "repin":
+        services.repin(member, report, seen=seen_in(request))
+        messages.success(request, "It goes by today's method from the next edition.")
+    elif do == "delete":
+        services.delete(member, report)
+        messages.success(request, f"Deleted “{report}”. The links in what it sent still open.")
+        return "reports"
+    elif do in ("remove", *_STEPS):
+        _rearrange(request, report, do)
+        return f"{here}#sections"
+    else:
+        raise Refused("That is not something that a report can do.")
+    return here
+
+
+def _begin(request: MemberRequest, report: Report, cause: str) -> Edition:
+    if cause != Edition.Cause.PREVIEW or report.deleted_at:
+        services.require_change(request.member, report)
+    to = _destination(request, report) if cause == Edition.Cause.TEST else None
+    click = request.POST.get("click", "")
+    return editions.begin(report, cause, asker=request.member, click=click, test_to=to)
+
+
+def _destination(request: MemberRequest, report: Report) -> Destination:
+    try:
+        return get_object_or_404(destinations.of(report), id=UUID(request.POST.get("destination", "")))
+    except ValueError:
+        raise Http404 from None
+
+
+def _rearrange(request: MemberRequest, report: Report, do: str) -> None:
+    setup = report.version.setup
+    sections = list(setup.sections)
+    at = next((n for n, one in enumerate(sections) if one.key == request.POST.get("key")), None)
+    if at is None:
+        raise Refused("That section has already been removed.")
+    section = sections.pop(at)
+    if do in _STEPS:
+        sections.insert(max(at + _STEPS[do], 0), section)
+    changed = setup.model_copy(update={"sections": tuple(sections)})
+    services.edit(request.member, report, changed, seen=seen_in(request))
+    if do == "remove":
+        messages.success(request, f"Removed “{section.title}”. Earlier editions keep it.")

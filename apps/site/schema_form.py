@@ -30,8 +30,10 @@ class SchemaForm(forms.Form):
         return {name: text for name in self.model.model_fields if (text := self.cleaned_data.get(name))}
 
     def clean(self) -> None:
-        if self.errors:
-            return
+        if not self.errors:
+            self.validate()
+
+    def validate(self) -> None:
         try:
             self.model.model_validate(self.given)
         except ValidationError as error:
