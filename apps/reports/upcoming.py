@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from itertools import chain, islice
 from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
+from agent.conventions.calendar import Calendar
 from agent.conventions.period import Period, spoken
 from agent.conventions.typed import Reader
+from agent.variance.section import Section
 from apps.accounts.models import Workspace
 from apps.reports.models import Report
+from apps.reports.pinning import pins_of
 from apps.reports.scheduler import timetable_of, timing_of
 from apps.reports.setup import Setup
 from apps.reports.timetable import Timetable
@@ -49,10 +52,19 @@ def upcoming(
     later: Iterator[datetime] = iter(())
     if timetable.next_at:
         later = chain([timetable.next_at], timing.after(timetable.next_at))
-    found = []
+    found, calendar = [], _pinned_calendar(report) if report else timing.calendar
     for instant in islice(chain(due, later), count):
         at = instant.astimezone(ZoneInfo(timing.time_zone))
-        reader = Reader(timing.calendar, at.date())
-        periods = dict.fromkeys(reader.period(section.period) for section in setup.sections if section.period)
+        periods = dict.fromkeys(_period(section, calendar, at.date()) for section in setup.sections)
         found.append(Occurrence(at, tuple(periods)))
     return found
+
+
+def _pinned_calendar(report: Report) -> Calendar:
+    """Its sections all go by one version of the settings, which need not be today's."""
+    return next(iter(pins_of(report.version).values())).method.conventions(report.workspace).calendar
+
+
+def _period(section: Section, calendar: Calendar, due: date) -> Period:
+    whole = Reader(calendar, due).period(section.period)
+    return Period(whole.start, due) if whole.start <= due < whole.end else whole

@@ -194,6 +194,8 @@ def _parser() -> argparse.ArgumentParser:
         help=".xlsx for a workbook, .pdf, .csv, or .zip for a signed bundle",
     )
 
+    _add_reports(commands)
+
     verify = _command(commands, "verify", "verify.verify", "recompute a bundle's answer", json=False)
     verify.add_argument("file", metavar="FILE.zip", type=Path)
     verify.add_argument("--signer", metavar="FINGERPRINT", help="the key that must have signed it")
@@ -207,6 +209,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     exam.add_argument("--only", nargs="+", default=(), metavar="NAME", help="some questions, or kinds")
     return parser
+
+
+def _add_reports(commands: Any) -> None:
+    report = commands.add_parser("report", help="list, run or export reports", allow_abbrev=False)
+    actions = report.add_subparsers(title="actions", metavar="ACTION", required=True)
+    _command(actions, "list", "reports.reports", "list the reports, with their next and latest editions")
+    run = _command(actions, "run", "reports.run", "make an edition now, as a preview unless it is sent")
+    run.add_argument("report", metavar="REPORT", help="its title or its id")
+    run.add_argument("--send", action="store_true", help="issue it to the report's destinations")
+    export = _command(actions, "export", "reports.export", "save an edition as a file", json=False)
+    export.add_argument("edition", metavar="EDITION")
+    export.add_argument("--to", metavar="FILE", type=Path, required=True, help=".xlsx, .pdf or .csv")
 
 
 def _add_settings(commands: Any) -> None:

@@ -7,14 +7,12 @@ from django.utils import timezone
 
 from agent.variance.section import Section
 from apps.conventions import services as conventions
-from apps.reports import editions, scheduler, services
+from apps.reports import editions, pinning, scheduler, services
 from apps.reports.models import Edition, Report
 from apps.reports.setup import Setup
 from apps.reports.upcoming import meaning, upcoming
 from apps.site.celery import app
-from apps.sources.services import add_source
 from tests.apps.runs.test_at_once import together
-from tests.apps.runs.threads import write_files
 
 MRR = Section(key="mrr", title="MRR", blueprint="mrr_bridge", parameters={"source": "east"})
 
@@ -50,12 +48,11 @@ def begun(report):
 
 
 @pytest.fixture
-def desk(member, tmp_path, monkeypatch):
+def desk(member, monkeypatch):
     desk = Desk(member)
     monkeypatch.setattr(timezone, "now", lambda: desk.now)
     monkeypatch.setattr(app, "send_task", lambda *_, **__: None)
-    write_files(tmp_path)
-    add_source(member.workspace, "east", "folder", {"path": str(tmp_path / "east")}, trusted=True)
+    monkeypatch.setattr(pinning, "check", lambda section, engine: None)  # no section is run here
     return desk
 
 
@@ -203,6 +200,15 @@ def test_each_missed_occurrence_goes_by_the_zone_of_its_time(desk):
     desk.at("03-03 23:00").tick()
 
     assert begun(report) == ["03-01 09:00", "03-02 08:00", "03-03 14:00"]
+
+
+def test_the_next_periods_are_those_of_the_pinned_calendar(desk):
+    report = desk.report("monthly on the 15th")
+    desk.settings(calendar__pattern="4-4-5")
+    workspace, setup = desk.member.workspace, report.version.setup
+
+    assert upcoming(workspace, setup, report)[0].periods[0].name == "February 2026"
+    assert upcoming(workspace, setup)[0].periods[0].name == "P2 FY26"
 
 
 def test_the_next_dates_come_with_their_periods_and_are_those_that_run(desk):
