@@ -19,7 +19,10 @@ Style = Literal["plain", "strong", "emphasis", "code", "assumption"]
 # underscores mean nothing to the parser. No text may hold such a character of its own.
 _FIRST_SLOT = 0xF0000
 _SLOT = re.compile("([\U000f0000-\U000fffff])")
-_ESCAPE_OR_REFERENCE = re.compile(r'\\.|\{\{((?:"(?:\\.|[^"\\\n])*+"|(?!\{\{|\}\}).)*+)(\}\})?', re.DOTALL)
+# `(?>(?:...)*)` and never `(?:...)*+`, which Python before 3.11.5 matches wrongly.
+_ESCAPE_OR_REFERENCE = re.compile(
+    r'\\.|\{\{((?>(?:"(?>(?:\\.|[^"\\\n])*)"|(?!\{\{|\}\}).)*))(\}\})?', re.DOTALL
+)
 _JOINERS = "\u200c\u200d"  # part of the spelling of some languages
 
 # A struck-out "not" would read as plain text, and a link definition would vanish: both stay as typed.

@@ -16,7 +16,7 @@ from agent.repeat.event import Change, Edit
 from agent.repeat.literals import uses_of
 from agent.repeat.mentions import Mentions, Replacement, replaced
 
-_REFERENCE = re.compile(r'((?<!\\)\{\{(?:"(?:\\.|[^"\\\n])*+"|(?!\}\}).)*+\}\})', re.DOTALL)
+_REFERENCE = re.compile(r'((?<!\\)\{\{(?>(?:"(?>(?:\\.|[^"\\\n])*)"|(?!\}\}).)*)\}\})', re.DOTALL)
 QUOTED = r'"(?:\\.|[^"\\])*"' + r"|'(?:\\.|[^'\\])*'|“[^”]*”"
 _PIECE = re.compile(
     rf"(?P<lead>:\s*|\btitle\s*=\s*)(?P<title>{QUOTED})|{QUOTED}|(?<==)[^,\]\"'“]+(?=[,\]])|\w+"

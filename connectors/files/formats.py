@@ -107,7 +107,7 @@ _STREAMS: dict[str, Format | str] = {
 }
 _UNKNOWN = "not a kind of file that Tieout reads. Export it as CSV, XLSX or PDF."
 
-_FIGURE = re.compile(r">(&\w+;|[^\w<>])*+([A-Z]{3} ?)?\d[^<>a-z]*(&\w+;|<)")
+_FIGURE = re.compile(r">(?>(&\w+;|[^\w<>])*)([A-Z]{3} ?)?\d[^<>a-z]*(&\w+;|<)")
 _CAMT = re.compile(r"xsd:camt\.05[234]|<([\w.-]+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)\b")
 _MT940 = re.compile(r"(^|[\r\n\x01]|\{4:) *:20:.{0,400}?[\r\n@] *:(25P?|28C?|60[FM]):", re.DOTALL)
 _BAI2 = re.compile(r"\s*01,([^,\n]*,){2} *\d{6},.{0,400}?[/\s]02,([^,\n]*,){2} *[1-4]?, *\d{6}", re.DOTALL)

@@ -19,7 +19,7 @@ _VALUE = re.compile(r"\W{0,4}\d[\d.,/:T' -]*(?<![.,])\W{0,3}([A-Z]{1,3})?")
 _HEADING = r'"?[^\W\d]\w*( \w+){0,2}"?'
 _THOUSANDS = re.compile(r"(?<=[ $€£])\d{1,3}(,\d{3})+(?![\d,])")
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d\S* [^,;\t]{0,40}\b(DEBUG|INFO|WARN(ING)?|ERROR)\b[^,;\t]")
-_PROLOGUE = r"(?:\s|<\?.*?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
+_PROLOGUE = r"(?>(?:\s|<\?.*?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*)"
 _ROOT = re.compile(rf"({_PROLOGUE})<(?:[\w.-]+:)?([a-z][\w.-]*)(?:\s[^<>]*)?/?>\s*(.?)", re.I | re.S)
 _BLOCKS = {"html", "head", "body", "meta", "table", "style", "script", "title", "div", "h1", "h2", "h3", "p"}
 

@@ -35,7 +35,8 @@ _HEADERS = tables.Headers(
 )
 _MARKUP = re.compile(
     r"<!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
-    r"""|<(?P<closes>/?)(?:\w++:)?(?P<tag>[A-Za-z][\w.]*+)(?:\s++[\w:]++=["'][^<>"']*+["'])*+\s*+(?P<empty>/?)>""",
+    r"""|<(?P<closes>/?)(?:\w++:)?(?P<tag>[A-Za-z][\w.]*+)"""
+    r"""(?>(?:\s++[\w:]++=["'][^<>"']*+["'])*)\s*+(?P<empty>/?)>""",
     re.DOTALL,
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")

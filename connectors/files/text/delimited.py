@@ -22,7 +22,7 @@ _SAMPLE_ROWS = 200
 _TITLE_LINES = 5
 # "All figures in $1,000", typed with no quotes.
 _CUT_TITLE = re.compile(r'[^,"]+ [^,"\w]?1(,000)+s?\)?')
-_WRAPPED = re.compile(r'"((?:[^"]|"")*+)"\s*')
+_WRAPPED = re.compile(r'"((?>(?:[^"]++|"")*))"\s*')
 _HALF_A_NUMBER = re.compile(r"[;\t|]\D{0,5}\d[\d.' ]*$")
 
 

@@ -38,7 +38,7 @@ class Formula(NamedTuple):
             # A workbook may be set to calculate with numbers as they are shown, which is to say rounded.
             return bool(one and other and abs(one - other) >= 1)
         rest = _RANGE.sub("", text).replace("SUM(", "(")
-        if "LOG10" in text or not re.fullmatch(r"([+*(), ]|[1-9]\d*(\.\d+)?|0\.0*[1-9]\d*)*+", rest):
+        if "LOG10" in text or not re.fullmatch(r"(?>([+*(), ]|[1-9]\d*(\.\d+)?|0\.0*[1-9]\d*)*)", rest):
             return False
         values: list[Decimal | None] = []
         for left, top, right, bottom in _RANGE.findall(text):
