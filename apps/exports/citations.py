@@ -1,11 +1,11 @@
 """A pack's figures, numbered in reading order. The PDF and the CSV give a figure the same number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
+from itertools import count, takewhile
 
-from agent.answer.document import Chart, Figure, Grid
+from agent.answer.document import Block, Chart, Figure, Grid
 from agent.answer.formats import display
 from agent.answer.terminal import plain
 from agent.engine.records import BY_PERSON, Fetch, Result, Row
@@ -13,7 +13,7 @@ from agent.own_sql import RESULT
 from apps.exports.pack import Pack, Part
 from connectors.core.tables import Unit
 
-_MOST_KEYS = 2
+_MOST_NAMES, _MOST_KEYS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ def citations_of(pack: Pack) -> Iterator[tuple[Part, list[Citation]]]:
     return ((part, list(_cite(part, numbers))) for part in pack.parts)
 
 
+def cell_of(figure: Figure) -> tuple[str, int, str]:
+    return figure.result_id, figure.row, figure.column
+
+
 def own_query(part: Part) -> Result | None:
     """The result of a run from the SQL box, whose answer cites no cell."""
     answer = part.answer
@@ -42,7 +46,9 @@ def own_query(part: Part) -> Result | None:
 
 
 def _cite(part: Part, numbers: Iterator[int]) -> Iterator[Citation]:
-    engine, placed = part.engine, dict(_placed(part))
+    engine, figures = part.engine, {figure.id: figure for figure in part.answer.figures}
+    placed = dict(_placed(part.answer.blocks, figures))
+    elsewhere = {cell_of(figures[id]): label for id, label in placed.items()}
     last = {figure.result_id: figure.row for figure in sorted(part.answer.figures, key=lambda f: f.row)}
 
     @cache
@@ -52,20 +58,21 @@ def _cite(part: Part, numbers: Iterator[int]) -> Iterator[Citation]:
 
     for figure in part.answer.figures:
         result, rows, fetches = read(figure.result_id)
-        label = placed.get(figure.id) or _joined(*_keys(result, rows[figure.row - 1]), _words(figure.column))
+        label = placed.get(figure.id) or elsewhere.get(cell_of(figure))
+        label = label or _joined(*_keys(result, rows[figure.row - 1]), _words(figure.column))
         yield Citation(next(numbers), figure, label, result, fetches, part.link(figure))
 
 
-def _placed(part: Part) -> Iterator[tuple[str, str]]:
+def _placed(blocks: Sequence[Block], figures: Mapping[str, Figure]) -> Iterator[tuple[str, str]]:
     """The figures that a table or a chart gives a name, each with that name."""
-    for block in part.answer.blocks:
+    for block in blocks:
         if isinstance(block, Chart):
-            columns = {figure.id: figure.column for figure in part.answer.figures}
-            yield from ((m.figure, _joined(m.label, _words(columns[m.figure]))) for m in block.marks)
+            yield from ((m.figure, _joined(m.label, _words(figures[m.figure].column))) for m in block.marks)
         elif isinstance(block, Grid):
             for row in block.rows:
-                names = [plain(cell) for cell in row.cells if cell and not any(span.figure for span in cell)]
-                names = [name for name in names if name][:_MOST_KEYS]
+                # The words after the first amount are remarks on it, and not its name.
+                before = takewhile(lambda cell: not any(span.figure for span in cell), row.cells)
+                names = [name for name in map(plain, before) if name][:_MOST_NAMES]
                 for cell, heading in zip(row.cells, block.headings, strict=True):
                     if names and len(cell) == 1 and cell[0].figure:
                         yield cell[0].figure, _joined(*names, plain(heading.spans))

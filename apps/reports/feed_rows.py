@@ -12,7 +12,7 @@ from agent.variance.key_figure import Findings, KeyFigure
 from apps.exports.csv_lines import csv_lines
 from apps.exports.pack import FICTIONAL, absolute
 from apps.reports import contents, delivering
-from apps.reports.models import Edition, Piece, Report
+from apps.reports.models import Edition, Handover, Piece, Report
 from connectors.core.tables import Unit, Value
 
 COLUMNS = (
@@ -58,12 +58,20 @@ def _doubts(report: Report, later: list[Edition]) -> Iterator[str]:
         return f"{moment.astimezone(report.workspace.zone):%Y-%m-%d}"
 
     if later:
-        fates = {Edition.Status.FAILED.value: "failed", Edition.Status.WORKING.value: "is still running"}
-        yield f"The edition due on {day(later[0].due_at)} {fates.get(later[0].status, 'is not approved')}."
+        yield f"The edition due on {day(later[0].due_at)} {_fate(later[0])}."
     if report.paused_at:
         yield f"The report has been paused since {day(report.paused_at)}."
     elif report.next_at and report.next_at + _GRACE < timezone.now():
         yield f"The edition due on {day(report.next_at)} has not begun."
+
+
+def _fate(edition: Edition) -> str:
+    if edition.status == Edition.Status.FAILED:
+        return "failed"
+    if edition.status == Edition.Status.WORKING:
+        return "is still running"
+    declined = Handover.objects.filter(edition=edition, approved=False).exists()
+    return "was not approved" if declined else "waits for approval"
 
 
 def _rows(edition: Edition) -> Iterator[Fields]:

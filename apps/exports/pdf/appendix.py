@@ -20,7 +20,7 @@ from apps.exports.pdf.formulas import formulas_of
 from apps.exports.pdf.tables import Column, runs, tables_of
 from apps.exports.pdf.typesetting import Data
 
-MOST_TRACED = 500
+MOST_TRACED = 200
 
 _MAKERS = {BY_MODEL: "Written by a model.", BY_PERSON: "Written by a person."}
 
@@ -28,21 +28,20 @@ _MAKERS = {BY_MODEL: "Written by a model.", BY_PERSON: "Written by a person."}
 class Appendix:
     """What several parts share, such as a read or a warning, is given once."""
 
-    def __init__(self) -> None:
+    def __init__(self, part_count: int) -> None:
         self.parts: list[Data] = []
         self.sources: dict[str, Data] = {}
         self.warnings: dict[str, int] = {}
         self.definitions: dict[Definition, None] = {}
         self._printed: dict[str, str] = {}
-        self._traced = 0
+        self._traced = MOST_TRACED // max(part_count, 1)
 
     def add(self, part: Part, citations: Sequence[Citation]) -> None:
         answer, engine = part.answer, part.engine
         ids = [*answer.results.values(), *(check.result_id for check in answer.checks)]
         results = engine.with_inputs(map(engine.results.get, ids))
-        formulas = formulas_of(engine, citations, MOST_TRACED - self._traced)
+        formulas = formulas_of(part, citations, self._traced)
         entries = [self._entry(*pair, engine) for pair in zip(citations, formulas, strict=True)]
-        self._traced += len(citations)
         for result in results:
             self._sources(engine.fetches_beneath(result), engine)
             self.definitions |= dict.fromkeys(result.recipe.definitions.values())
@@ -64,7 +63,6 @@ class Appendix:
             "warnings": list(self.warnings),
             "sources": list(self.sources.values()),
             "definitions": [{"name": str(d), "text": d.text, "sql": _code(d.sql)} for d in self.definitions],
-            "most_traced": MOST_TRACED if self._traced > MOST_TRACED else None,
         }
 
     def _entry(self, citation: Citation, formula: str, engine: Engine) -> Data:

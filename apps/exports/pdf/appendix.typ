@@ -82,7 +82,6 @@
       figures, from left to right. A cell is written as #code("result[row].column"). The sources are all those
       that its result rests on.
       #if data.warnings != () [A figure with a warning has a ! after its number, or in a table a dotted line.]
-      #if data.most_traced != none [After number #data.most_traced, a formula is that of the whole column.]
     ]
     each(part => part.entries != (), part => {
       if part.run != "" { about[To list a figure’s records, open its trace, or run #code("tieout trace " + part.run + " " + part.entries.first().id)] }

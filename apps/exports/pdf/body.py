@@ -16,7 +16,7 @@ from apps.exports.pdf.tables import Column, tables_of
 from apps.exports.pdf.typesetting import Data
 
 _CHART_WIDTH = 720
-_VERDICTS = {True: "Favourable", False: "Unfavourable", None: "Yes"}
+_VERDICTS = {True: "Yes, favourable", False: "Yes, unfavourable", None: "Yes"}
 
 
 class Body:
@@ -41,7 +41,8 @@ class Body:
             yield from self._result(query)
 
     def key_figures(self, findings: Findings) -> list[Data]:
-        figures = findings.figures
+        """The leading one and the material ones. The section's own table has them all."""
+        figures = [figure for figure in findings.figures if figure.lead or figure.material]
         columns = [Column([], False, [words(figure.label) for figure in figures])]
         for heading, cells in (
             (findings.period, [figure.now for figure in figures]),
@@ -51,10 +52,8 @@ class Body:
         ):
             if any(cells):
                 columns.append(Column(words(heading), True, [self._figure(cell) for cell in cells]))
-        if not any(figure.material for figure in figures):
-            return tables_of(columns, ["body"] * len(figures)) if figures else []
         columns.append(Column(words("Material"), False, [_verdict(figure) for figure in figures]))
-        return tables_of(columns, ["body"] * len(figures), findings.threshold)
+        return tables_of(columns, ["body"] * len(figures)) if figures else []
 
     def _figure(self, figure: Figure | None) -> list[Data]:
         return [{"text": figure.display, "note": self.notes[figure.id]}] if figure else words("–")
@@ -115,4 +114,4 @@ def web_address(link: str) -> str:
 
 
 def _verdict(figure: KeyFigure) -> list[Data]:
-    return words(_VERDICTS[figure.favourable], "strong") if figure.material else []
+    return words(_VERDICTS[figure.favourable], "strong") if figure.material else words("No", "muted")

@@ -10,11 +10,12 @@ from apps.exports.pdf.typesetting import Data
 MOST_FIGURES = 5_000
 MOST_CELLS = 20_000
 """Of annexes, or of the result of a run from the SQL box."""
+MOST_LETTERS = 1_000_000
 
 
 def document_of(pack: Pack) -> Data:
     _refuse_if_large(pack)
-    appendix, parts = Appendix(), []
+    appendix, parts = Appendix(len(pack.parts)), []
     for part, citations in citations_of(pack):
         body, findings = Body(part, citations), part.findings
         appendix.add(part, citations)
@@ -61,8 +62,15 @@ def _refuse_if_large(pack: Pack) -> None:
     figures = sum(len(part.answer.figures) for part in pack.parts)
     cells = sum(len(annex.rows) * len(annex.headings) for annex in pack.annexes)
     cells += sum(query.row_count * len(query.columns) for query in map(own_query, pack.parts) if query)
-    for count, most, noun in (figures, MOST_FIGURES, "figures"), (cells, MOST_CELLS, "cells of rows"):
-        if count > most:
-            raise Refused(
-                f"A PDF holds up to {most:,} {noun}, and this has {count:,}. Use a workbook or CSV."
-            )
+    letters = sum(len(part.answer.text) for part in pack.parts)
+    letters += sum(len(entry.text) for annex in pack.annexes for row in annex.rows for entry in row)
+    _limit(figures, MOST_FIGURES, "figures")
+    _limit(cells, MOST_CELLS, "cells of rows")
+    queries = ((part.engine, query) for part in pack.parts if (query := own_query(part)))
+    values = (cell.value for engine, query in queries for row in engine.rows(query) for cell in row.values())
+    _limit(letters + sum(len(str(value)) for value in values), MOST_LETTERS, "characters")
+
+
+def _limit(count: int, most: int, noun: str) -> None:
+    if count > most:
+        raise Refused(f"A PDF holds up to {most:,} {noun}, and this has {count:,}. Use a workbook or CSV.")

@@ -32,6 +32,8 @@
 #show heading.where(level: 2): set text(size: 10.5pt)
 // An id with no spaces may break anywhere, rather than run off the page.
 #show regex("[!-~]{25,}"): it => it.text.clusters().chunks(4).map(letters => box(letters.join())).join()
+// A line could otherwise end between a sign and its amount.
+#show regex("[−+-][^\\s\\d]{1,3} ?\\d[\\d,.]*|−\\d[\\d,.]*"): box
 
 #let blocks(all) = for (one, next) in all.zip(all.slice(calc.min(1, all.len())) + ((kind: none),)) {
   if one.kind == "heading" {
@@ -70,12 +72,12 @@
   par(bold(size: if pack.heading.len() > 140 { 12pt } else { 19pt }, pack.heading))
   if pack.subheading != "" { par(muted(size: 10.5pt, pack.subheading)) }
 })
-#block(width: 100%, stroke: (top: 0.6pt + colours.ink, bottom: hairline), inset: (y: 8pt), below: 16pt, {
+#if pack.facts != () { block(width: 100%, stroke: (top: 0.6pt + colours.ink, bottom: hairline), inset: (y: 8pt), below: 16pt, {
   set text(size: 8.5pt)
   let facts = pack.facts.map(((name, value)) => muted(size: 7.5pt, name) + linebreak() + value)
   let online = if pack.address != "" { align(right + bottom, link(pack.address, text(fill: colours.accent)[Open in Tieout])) }
   grid(columns: facts.map(_ => auto) + (1fr,), column-gutter: 28pt, ..facts, online)
-})
+}) }
 #if lacking != none { notice(lacking) }
 #for words in pack.notices { notice(words) }
 
@@ -83,10 +85,11 @@
   if lacking != none or pack.notices != () { v(6pt) }
   answer(pack.parts.first())
 } else {
-  let summed = pack.parts.enumerate().filter(((_, part)) => part.key_figures != ())
-  let summary = pack.parts.len() > 1 and summed != ()
+  let summed = pack.parts.enumerate().filter(((_, part)) => part.period != "")
+  let summary = summed.len() > 1
   if summary {
-    heading[Key figures]
+    heading[In brief]
+    muted[Each section’s leading figure, and all that are material.]
     for (index, part) in summed {
       let place = label("part-" + str(index))
       heading(level: 2, bookmarked: false, link(place, {
@@ -108,7 +111,7 @@
 
 #for annex in pack.annexes {
   heading(annex.title)
-  block(sticky: true, annex.about)
+  if annex.about != "" { block(sticky: true, annex.about) }
   for one in annex.tables { grid-of(one) }
 }
 

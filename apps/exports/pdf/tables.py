@@ -15,8 +15,8 @@ _LETTERS = {
 }
 _GAP = 1.1
 _NARROWEST_TEXT, _WIDEST_TEXT, _LONGEST_WORD = 9, 30, 16
-_SHORT_HEADING = 5.5
 _MOST_SPARE = 4
+_CITED = [{"text": "Cited", "style": "citation"}]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _cited(columns: Sequence[Column]) -> list[Column]:
     for row in zip(*(column.cells for column in columns), strict=True):
         numbers = [span["note"]["number"] for cell in row for span in cell if span.get("note")]
         cells.append([{"text": runs(numbers), "style": "citation", "to": numbers[0]}] if numbers else [])
-    return [*columns, *[Column([{"text": "Cited", "style": "citation"}], True, cells)] * any(cells)]
+    return [*columns, *[Column(_CITED, True, cells)] * any(cells)]
 
 
 def _table(columns: Sequence[Column], roles: Sequence[str], note: str) -> Data:
@@ -69,10 +69,16 @@ def _table(columns: Sequence[Column], roles: Sequence[str], note: str) -> Data:
     room = PAGE_WIDTH / size
     share = min(1, (room - least) / (sum(wanted) - least or 1))
     grown = [low + (high - low) * share for low, high in zip(widths, wanted, strict=True)]
-    spare = [0 if column.heading[:1] and _is_citations(column) else 1 for column in columns]
+    # What room is left goes first to headings that would wrap.
+    for place, column in enumerate(columns):
+        short = min(_ems(_text(column.heading)), _LONGEST_WORD) + _GAP - grown[place]
+        grown[place] += short if 0 < short <= room - sum(grown) else 0
+    # The rest goes to long text. Amounts far from their labels are hard to read across, so a table of few
+    # columns and no such text is not stretched.
+    wordy = [width > _WIDEST_TEXT for width in wanted]
+    spare = wordy if any(wordy) else [column.heading != _CITED for column in columns]
     each = (room - sum(grown)) / sum(spare)
-    # Amounts far from their labels are hard to read across, so a short table is not stretched.
-    each = each if len(columns) > 3 else min(each, _MOST_SPARE)
+    each = each if any(wordy) or len(columns) > 3 else min(each, _MOST_SPARE)
     return {
         "kind": "table",
         "size": size,
@@ -87,25 +93,24 @@ def _table(columns: Sequence[Column], roles: Sequence[str], note: str) -> Data:
     }
 
 
-def _is_citations(column: Column) -> bool:
-    return column.heading[0].get("style") == "citation"
-
-
 def _least(columns: Sequence[Column]) -> float:
     return sum(_widths(column)[0] for column in columns)
 
 
 def _widths(column: Column) -> tuple[float, float]:
     """What it needs if all that can wrap does, and what it would take otherwise."""
-    heading, *cells = ("".join(span["text"] for span in line) for line in (column.heading, *column.cells))
+    heading, *cells = map(_text, (column.heading, *column.cells))
     widest = max(map(_ems, cells), default=0)
     words = max((_ems(word) for text in (heading, *cells) for word in text.split()), default=0)
     if column.numeric:
         least = max(widest, min(words, _LONGEST_WORD))
     else:
         least = max(min(widest, _NARROWEST_TEXT), min(words, _LONGEST_WORD))
-    headed = max(min(_ems(heading), _SHORT_HEADING), _ems(heading) / 2)
-    return least + _GAP, max(least, min(max(widest, headed), _WIDEST_TEXT)) + _GAP
+    return least + _GAP, max(least, min(max(widest, _ems(heading) / 2), _WIDEST_TEXT)) + _GAP
+
+
+def _text(line: list[Data]) -> str:
+    return "".join(span["text"] for span in line)
 
 
 def _ems(text: str) -> float:
