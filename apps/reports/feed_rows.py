@@ -80,13 +80,16 @@ def _rows(edition: Edition) -> Iterator[Fields]:
     for section in edition.version.setup.sections:
         piece = pieces.get(section.key)
         if piece and (findings := contents.findings_in(piece)):
-            for figure in findings.figures:
+            # With those that the table left out, so that a row does not come and go with its size.
+            for figure in (*findings.figures, *findings.unshown):
                 names: Fields = {"key": f"{section.key}/{figure.key}", "section": section.title}
                 yield names | _fields(figure, findings, piece) | {"computed_at": computed_at}
 
 
 def _fields(figure: KeyFigure, findings: Findings, piece: Piece) -> Fields:
     shown = [one for one in (figure.now, figure.then, figure.change, figure.percent) if one]
+    id = shown[0].id if shown else ""
+    trace = reverse("figure", args=[piece.run_id, id]) if id else reverse("run", args=[piece.run_id])
     return {
         "value": _value(figure.now),
         "comparison": _value(figure.then),
@@ -102,7 +105,7 @@ def _fields(figure: KeyFigure, findings: Findings, piece: Piece) -> Fields:
         "material": figure.material,
         "favourable": figure.favourable,
         "warnings": " ".join(dict.fromkeys(text for one in shown for text in one.warnings)),
-        "trace": absolute(reverse("figure", args=[piece.run_id, shown[0].id])) if shown else None,
+        "trace": absolute(trace),
     }
 
 

@@ -38,7 +38,7 @@ def address(member, report):
     return f"{reverse('feed')}?token={feeds.make(member, report, 'Board model')[1]}"
 
 
-def add_edition(report, month, cause="schedule", status="ready", approval=False, **fields):
+def add_edition(report, month, cause="schedule", status="ready", approval=False, unshown=(), **fields):
     """With no run of its own worth reading. Its one figure is minus its month's number, and a half."""
     workspace, owner = report.workspace, report.owner
     record = Setup(title="Month end", sections=(PROFIT,), approval=approval).model_dump_json()
@@ -49,7 +49,9 @@ def add_edition(report, month, cause="schedule", status="ready", approval=False,
     )
     figure = Figure("f1", Decimal(f"-{month}.50"), "", Unit.MONEY, "USD", "", "", 1, "actual")
     figures = (KeyFigure("loss", "=1+1 Zoë", figure),)
-    found = Findings(f"Month {month}", date(2024, month, 1), date(2024, month, 28), "", "", figures)
+    found = Findings(
+        f"Month {month}", date(2024, month, 1), date(2024, month, 28), "", "", figures, (), unshown
+    )
     run = workspace.runs.create(asker=owner, question="", time_zone="UTC", max_steps=1)
     findings = json.dumps(dump(found))
     edition.pieces.create(workspace=workspace, section="profit", role="section", run=run, findings=findings)
@@ -131,6 +133,18 @@ def test_only_the_latest_edition_that_may_leave_is_served_and_a_doubt_is_said(re
     assert served(address) == ("-6.50", "stale", "The report has been paused since 2024-07-09.")
 
 
+def test_a_line_too_small_for_the_reports_table_keeps_its_row(report, address, settings):
+    settings.TIEOUT_ORIGIN = "https://tieout.example"
+    figure = Figure("", Decimal("0.10"), "", Unit.MONEY, "EUR", "", "", 2, "against")
+    edition = add_edition(report, 3, unshown=(KeyFigure("fees", "Fees", None, figure),))
+
+    loss, fees = rows_at(address)
+
+    assert [fees[name] for name in ("key", "value", "comparison")] == ["profit/fees", "n/a", "0.10"]
+    assert fees["trace"] == f"https://tieout.example/runs/{edition.pieces.get().run_id}/"
+    assert loss["trace"] == f"{fees['trace']}figures/f1/"
+
+
 def test_an_address_that_does_not_work_never_says_why(client, member, report, address):
     second, token = feeds.make(member, report, "Investor")
     client.force_login(member.user)
@@ -187,7 +201,9 @@ def test_libreoffice_reads_it_from_its_address(report, address, tmp_path):
     with HTTPServer(("127.0.0.1", 0), Relay) as server:
         server.timeout = 0.1
         command = [program("soffice", "libreoffice"), f"-env:UserInstallation={(tmp_path / 'me').as_uri()}"]
-        command += ["--headless", "--convert-to", "xlsx", f"http://127.0.0.1:{server.server_port}{address}"]
+        # With no dialog, it has to be told of UTF-8.
+        command += ["--headless", "--infilter=CSV:44,34,76", "--convert-to", "xlsx"]
+        command.append(f"http://127.0.0.1:{server.server_port}{address}")
         with subprocess.Popen(["timeout", "300", *command], cwd=tmp_path) as reading:
             while reading.poll() is None:
                 server.handle_request()
