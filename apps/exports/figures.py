@@ -154,7 +154,9 @@ class Figures:
         if len(self._rows[id]) < figure.row:  # another part cited less of it
             self._rows[id] = engine.rows(engine.results.get(id))
         cells = self._rows[id][figure.row - 1].values()
-        labels = [c.value[:30] for c in cells if isinstance(c.value, str) and c.value != figure.currency]
+        labels: list[str] = []
+        for text in (c.value for c in cells if isinstance(c.value, str) and c.value != figure.currency):
+            labels += [text[:30]] * (not any(label in text for label in labels))  # an id may repeat a name
         return " · ".join([figure.result.replace("_", " "), *labels[:2], figure.column.replace("_", " ")])
 
     def write(self, sheet: Sheet, column: int, part: Part, shown: Shown, style: Style | None = None) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from agent.answer.document import Chart
 from agent.answer.formats import rounded, shifted, symbol
+from agent.answer.markup import printable
 from agent.engine.records import QUOTIENT_PLACES
 from apps.answers.scales import waterfall_scale
 from apps.exports.checks_sheet import Checks
@@ -52,7 +53,7 @@ class Charts:
     def draw(self, onto: Sheet, width: int, part: Part, chart: Chart, marks: Sequence[Shown]) -> None:
         """In rows of its own, so that it covers nothing."""
         sheet, first = self.sheet, marks[0].figure
-        title = chart.title or f"{first.result}: {first.column}".replace("_", " ").capitalize()
+        title = chart.title or printable(f"{first.result}: {first.column}").replace("_", " ").capitalize()
         sheet.line()
         name = [sheet.name, sheet.row, 0]
         sheet.line(title, BOLD)
@@ -113,7 +114,7 @@ class Charts:
                 colours = {"fill": {"color": _RISE}, "border": {"color": _RISE}}
                 series["marker"] = {"type": "circle", "size": 4, **colours}
         else:
-            look = max(marks, key=lambda shown: (shown.value is not None, shown.places)).look
+            look = max(marks, key=lambda shown: (bool(shown.value), shown.places)).look
             series |= {"fill": {"color": _RISE}, "gap": 60}
             series["data_labels"] = {"value": True, "num_format": look, "font": _FONT}
         kind = "line" if chart.form == "line" else "bar" if lying else "column"
@@ -217,8 +218,8 @@ def _caption(row: int, label: str, shown: Shown, between: str) -> tuple[str, str
 
 
 def _axis_look(marks: Sequence[Shown]) -> str:
-    shown = max(marks, key=lambda one: abs(one.value or 0))
-    if shown.after or abs(shown.value or 0) < 100:
+    shown = max(marks, key=lambda one: abs(one.value or Decimal(0)))
+    if shown.after or abs(shown.value or Decimal(0)) < 100:
         return shown.look.rpartition(";")[0]
     return number_format(0, symbol(shown.figure.currency), dash=False)
 

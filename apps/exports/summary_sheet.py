@@ -3,7 +3,7 @@
 from agent.variance.key_figure import Findings, KeyFigure
 from apps.exports.figures import Figures, Shown
 from apps.exports.pack import Part
-from apps.exports.sheets import BOLD, HEADING, INDENTED, LINK, RIGHT, SMALL, TOP, WRAPPED, Sheet
+from apps.exports.sheets import BOLD, HEADING, INDENTED, LINK, RIGHT, SMALL, TOP, WRAPPED, Sheet, Style
 from apps.exports.workpaper import Workpaper, period
 
 _WIDTHS = (38, 18, 18, 17, 12, 24)
@@ -28,21 +28,22 @@ class SummarySheet:
             self.paper.paragraph(notice, BOLD)
         if findings and findings.figures:
             self._headings(findings)
+            has_lines = not all(key.total for key in findings.figures)
             for key in findings.figures:
-                self._row(part, key)
+                self._row(part, key, BOLD if key.lead or (key.total and has_lines) else {})
 
     def _headings(self, findings: Findings) -> None:
         sheet = self.sheet
         titles = ["Key figure", findings.period]
-        titles += [findings.against, "Change", "Change %", "As exported"] * bool(findings.against)
+        titles += [findings.against, "Change", "Change %", "Verdict, as exported"] * bool(findings.against)
         sheet.fit_row([(title, width - 2) for title, width in zip(titles, _WIDTHS, strict=False)])
         for column, title in enumerate(titles):
             placing = RIGHT if 0 < column < 5 else INDENTED if column else {}
             sheet.text(column, title, {**HEADING, "text_wrap": True, **placing}, fit=False)
         sheet.row += 1
 
-    def _row(self, part: Part, key: KeyFigure) -> None:
-        sheet, style = self.sheet, {**TOP, **(BOLD if key.total else {})}
+    def _row(self, part: Part, key: KeyFigure, weight: Style) -> None:
+        sheet, style = self.sheet, {**TOP, **weight}
         sheet.fit_row([(key.label, _WIDTHS[0])])
         sheet.text(0, key.label, {**style, **WRAPPED}, fit=False)
         compared = bool(part.findings and part.findings.against)

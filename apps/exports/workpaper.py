@@ -1,6 +1,7 @@
 """A sheet that is meant to be read: its heading, its paragraphs and the legend of its marks."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from datetime import date
 from importlib import metadata
@@ -8,7 +9,7 @@ from itertools import accumulate
 
 from xlsxwriter.utility import xl_range
 
-from agent.conventions.period import spoken
+from agent.conventions.period import Period, spoken
 from apps.exports.checks_sheet import Checks
 from apps.exports.pack import Pack, Part
 from apps.exports.sheets import (
@@ -86,7 +87,7 @@ class Workpaper:
             sheet.page.merge_range(sheet.row, column, sheet.row, self._last, "", sheet.book.format(WRAPPED))
             sheet.text(column, "".join(some), {**WRAPPED, **style}, fit=False)
             sheet.row += 1
-        return xl_range(top, column, sheet.row - 1, self._last)
+        return str(xl_range(top, column, sheet.row - 1, self._last))
 
     def heading(self, title: str, pack: Pack, parts: Sequence[Part], checks: Checks) -> None:
         """What an auditor looks for first: whose it is, of what and when, and whether it holds."""
@@ -99,11 +100,14 @@ class Workpaper:
         sheet.line()
         engine = pack.parts[0].engine if pack.parts else None
         made = pack.made_at or (engine and engine.now.astimezone(engine.time_zone))
+        dated = [part for part in parts if part.findings] or parts
         by_model = any(part.answer.by_model for part in parts)
         facts: dict[str, str | date | None] = {
             "Entity": pack.entity,
             "Report": pack.title if title != pack.title else "",
-            "Period or basis": " ".join(dict.fromkeys(filter(None, map(period, parts)))),
+            "Period or basis": " ".join(
+                dict.fromkeys(period(part, against=len(parts) == 1) for part in dated)
+            ),
             "Currency": _currencies(parts),
             "Prepared by": pack.preparer,
             "Worded by": "A model. Sources says who wrote each query." * (len(parts) == 1 and by_model),
@@ -148,18 +152,23 @@ class Workpaper:
             self.paragraph(meaning, SMALL, column=1)
 
     def contents(self) -> None:
-        """A link to each other sheet."""
+        """A link to each other sheet, which is of no use in print."""
         sheet = self.sheet
+        sheet.page.print_area(0, 0, sheet.row - 1, len(self.widths) - 1)
         self.section("Sheets")
         for name in (page.name for page in sheet.book.workbook.worksheets() if page is not sheet.page):
             sheet.jump(0, name, f"'{name}'!A1", {**LINK, "font_size": 9, "valign": "top"})
-            self.paragraph(sheet.book.about.get(name, ""), SMALL, column=1)
+            about = textwrap.shorten(
+                sheet.book.about.get(name, ""), self.width - self.widths[0], placeholder=" …"
+            )
+            self.paragraph(about, SMALL, column=1)
 
 
-def period(part: Part) -> str:
+def period(part: Part, *, against: bool = True) -> str:
     if findings := part.findings:
-        against = f", against {findings.against}" if findings.against else ""
-        return f"{findings.period} ({spoken(findings.start)} to {spoken(findings.end)}){against}."
+        days = str(Period(findings.start, findings.end))
+        named = days if days == findings.period else f"{findings.period} ({days})"
+        return f"{named}, against {findings.against}." if against and findings.against else f"{named}."
     engine = part.engine
     results = engine.with_inputs(map(engine.results.get, part.answer.results.values()))
     basis = dict.fromkeys(line for result in results for line in result.recipe.basis)

@@ -254,7 +254,8 @@ def test_a_report_opens_on_its_heading_and_key_figures(stored, opened):
         *("Summary", "Billing", "Cash plan", "Changed February", "Checks", "Figures", "Sources")
     ]
     assert lines[:3] == [["Month end"], ["All checks hold."], ["Entity", "Acme & Co"]]
-    assert lines[3][1].startswith("March 2026 (1 March 2026 to 31 March 2026), against February 2026.")
+    assert lines[3] == ["Period or basis", "March 2026 (1 to 31 March 2026)."]
+    assert ["March 2026 (1 to 31 March 2026), against February 2026. Material: $100."] in lines
     assert ["Prepared by", "Ana"] in lines
     assert ["Date", datetime.fromisoformat("2026-04-03")] in lines
     assert ["This ran late."] in lines
