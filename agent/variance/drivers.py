@@ -60,6 +60,7 @@ class Explainer:
         engine = apart(self.desk.engine, lambda _: "", self._prefix(line))
         desk = Desk(engine, self.desk.folder, {"own_name": f"{line.label} › ", "figure_id": line.key})
         how = line.watched.drivers
+        desk.parameters["kind"] = f" ({how.by[0].replace('_', ' ')})" if isinstance(how, Detail) else ""
         try:
             given = self._of_ledger(line, how) if isinstance(how, Measured) else self._of_detail(desk, line)
             outcome = registry.listed("explain_change").run(engine, given)

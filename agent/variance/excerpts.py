@@ -7,7 +7,7 @@ from itertools import takewhile
 from agent.repeat.earlier import cited_names
 
 _REFERENCE = re.compile(r'\\.|\{\{((?:"(?:\\.|[^"\\\n])*"|(?!\}\}).)*)\}\}', re.DOTALL)
-_RESULT = re.compile(r"^\s*(?:(?:table|list|chart\s+\w+)\s+(?=\w))?|\|\s*from\s+")
+_RESULT = re.compile(r"^\s*(?:(?:table|list|chart\s+\w+)\s+(?=\w))?|\|\s*from\s+|(?P<keys>\[[^\]]*\])")
 
 
 def cautions(text: str) -> list[str]:
@@ -22,7 +22,7 @@ def prefixed(text: str, prefix: str) -> str:
     def renamed(found: re.Match[str]) -> str:
         if found[1] is None:
             return found[0]
-        return "{{" + _RESULT.sub(lambda start: start[0] + prefix, found[1]) + "}}"
+        return "{{" + _RESULT.sub(lambda start: start["keys"] or start[0] + prefix, found[1]) + "}}"
 
     return _REFERENCE.sub(renamed, text)
 

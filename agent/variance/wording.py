@@ -110,6 +110,8 @@ def _move(ran: Ran, line: Line) -> str:
         return level + f", against {against} for {other}" * (line.against is not None)
     if not ran.against:
         return level
+    if line.against is None and ran.budget:
+        return f"{level}, with nothing budgeted"
     if line.against is None:
         return f"{level}, with {'no figure' if line.change is None else 'nothing'} for {other}"
     if not line.change:

@@ -8,6 +8,7 @@ _UNLINKED = Watched(
     "link_coverage GROUP BY source, other, currency",
     label="concat_ws(', ', 'In ' || source || ' and not linked to ' || other, currency)",
     better=DOWN,
+    when="sum(unlinked) <> 0",
     alert="level",
     drivers="The unlinked customers are listed below.",
 )

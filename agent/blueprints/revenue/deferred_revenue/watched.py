@@ -12,12 +12,13 @@ def _balance(name: str, column: str) -> Watched:
 
 def _movement(name: str, movement: str, better: Way, day: str, test: str) -> Watched:
     rows = f"deferred_schedule WHERE {day} BETWEEN @start AND @end AND {test}"
+    rate_day = "least(last_day(earned_on), @end)" if movement == "revenue" else day
     return Watched(
         name,
         "amount" if movement == "billings" else "-amount",
         f"deferred_roll WHERE movement = '{movement}'",
         better=better,
-        drivers=Detail(f"{'-' * (better == DOWN)}@reported(amount, {day})", rows, _BY),
+        drivers=Detail(f"{'-' * (better == DOWN)}@reported(amount, {rate_day})", rows, _BY),
     )
 
 
