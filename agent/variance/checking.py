@@ -61,8 +61,8 @@ def vetted(section: Section, blueprint: Blueprint, engine: Engine) -> Span:
         )
     if taken := sorted(filled(blueprint).intersection(section.parameters)):
         raise Refused(
-            f"A report fills in {' and '.join(taken)} from the section's own period, comparison and "
-            "threshold. Take that out of the blueprint's parameters."
+            f"A section cannot be given {' or '.join(taken)}, as it has a rolling period, a comparison and a "
+            "threshold of its own. Take that out of the blueprint's parameters."
         )
     Threshold.of(section, engine.conventions.materiality)
     if not date_parameter(blueprint):

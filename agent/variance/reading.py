@@ -15,7 +15,6 @@ from agent.variance.comparing import VERDICTS
 from agent.variance.key_figure import Findings, KeyFigure
 from agent.variance.section import Section
 
-_AMOUNTS = ("target", "tolerance")
 _LONGEST_LABEL = 120
 
 
@@ -98,7 +97,7 @@ def _question(section: Section, figure: KeyFigure, facts: Mapping[str, Any]) -> 
         asked = f"Why does {label} have a figure for only one of {facts['period']} and {other}?"
     else:
         asked = f"What makes up {label} {when}, and why does it still stand?"
-    given = "; ".join(f"{key} = {text}" for key, text in section.parameters.items() if key not in _AMOUNTS)
+    given = "; ".join(f"{key} = {text}" for key, text in section.parameters.items() if key != "tolerance")
     return (
         f"{asked} It is a figure of the blueprint {section.blueprint}{f' ({given})' * bool(given)}. "
         "Find the records behind it, and say whether it is likely to recur."

@@ -62,7 +62,7 @@ def test_a_period_rolls_from_the_day_that_it_was_due(calendar, due, period, agai
         ({"blueprint": "nothing_such"}, "no blueprint named"),
         ({"blueprint": BLUEPRINT}, "no blueprint named"),
         ({"parameters": {}}, "source"),
-        ({"parameters": {"source": "books", "period": "March"}}, "fills in period"),
+        ({"parameters": {"source": "books", "period": "March"}}, "cannot be given period"),
         ({"blueprint": "mrr_bridge", "against": "budget"}, "cannot be set against a budget"),
         ({"blueprint": "flux", "against": "nothing"}, "cannot be set against nothing"),
         ({"against": "budget", "period": "this month"}, "part of a period"),

@@ -29,4 +29,7 @@ _RATE = Watched(
     drivers="It is what was won, over that and what was lost.",
 )
 
-WATCH = Watch(lambda _: [Group("amounts", _AMOUNTS), Group("rates", [_RATE])])
+# A target is for one period, and would not roll with it.
+WATCH = Watch(
+    lambda _: [Group("amounts", _AMOUNTS), Group("rates", [_RATE])], fills=("target", "target_period")
+)

@@ -54,8 +54,8 @@ def wording(
             "To confirm: these are resemblances in the records. The supplier's statement would settle each."
         )
     if scope["unsearchable"]:
-        parts.append(
-            "**Records with no supplier or amount were not searched**: {{duplicates_scope.unsearchable}}."
+        parts.insert(
+            1, "**Records with no supplier or amount were not searched**: {{duplicates_scope.unsearchable}}."
         )
     if not scope["numbered"]:
         parts.append("No record has a number or reference, so only amounts and dates were compared.")
