@@ -33,7 +33,8 @@ class Groups:
         self._keys = tuple(stage.keys.values())
         pairs = [(own.name, key.name) for key, own in stage.keys.items()]
         self._ids = rows.frame.matched(stage.name, pairs, stage.ids[0].name)
-        order = np.argsort(self._ids, kind="stable")
+        order = rows.frame.in_order()
+        order = order[np.argsort(self._ids[order], kind="stable")]
         self._count = max(int(self._ids.max(initial=0)), 1)
         self._edges = np.searchsorted(self._ids[order], np.arange(self._count + 2))
         self._working = Working(rows.query.result, rows.frame, order, self._keys, stage.input.labels)
@@ -62,7 +63,8 @@ class Groups:
         """By a group's id, the row that its value is taken from."""
         frame, picked = self._rows.frame, np.full(self._count + 1, -1)
         if call.function == "key":
-            picked[self._ids] = np.arange(len(self._ids))
+            firsts = self._edges[:-1] < self._edges[1:]
+            picked[firsts] = self._working.order[self._edges[:-1][firsts]]
         else:
             groups = f"GROUP BY {', '.join(key.name for key in self._keys)}" if self._keys else ""
             select = f"SELECT {call.sql(frame.stage.ids, PLACE)} AS place FROM {frame.table} {groups}"
@@ -93,9 +95,10 @@ class Windows:
             return None
         order = order_by([*map(Key, over.partition), *over.order], ids)
         lined = frame.session.keep(f"SELECT *, row_number() OVER ({order}) - 1 AS line FROM {frame.table}")
-        edges = f"coalesce(min(line) {call.window(ids)}, 0), coalesce(max(line) {call.window(ids)} + 1, 0)"
-        found = frame.session.table(f"SELECT line, {edges} FROM {lined} ORDER BY {PLACE}")
-        lines, lows, highs = (column.to_numpy() for column in found.columns)
+        edges = f"coalesce(min(line) {call.window(ids)}, 0)", f"coalesce(max(line) {call.window(ids)} + 1, 0)"
+        lines, lows, highs = (
+            cells.to_numpy() for cells in frame.columns(["line", *edges], f"{lined} AS mine")
+        )
         median = call.function.endswith("median")
         if _spanned(lows, highs, carried=not median) > _MOST_SPANNED or (
             median and len(lines) > rows.query.room
@@ -126,7 +129,8 @@ def _ranged(rows: "Rows", working: Working, call: Call, manner: Manner) -> Range
     tests += [f"{call.value.name} IS NOT NULL"] if call.value else []
     test = f"({' AND '.join(tests) or 'true'}) IS TRUE"
     if call.distinct and call.value:
-        test += f" AND {PLACE} = min({PLACE}) FILTER (WHERE {test}) {Over((*working.keys, call.value)).sql()}"
+        same = Over((*working.keys, call.value)).sql(rows.frame.stage.ids)
+        test += f" AND count(*) FILTER (WHERE {test}) {same} = 1"
     counted = rows.frame.numbers(test) > 0
     before = np.concatenate([[0], np.cumsum(counted[working.order])])
     make = rows.field(call.value) if call.value and call.function != "count" else rows.record()

@@ -69,21 +69,25 @@ class Extract(Grid):
 
     @property
     def linked(self) -> bool:
-        return bool(pc.any(pc.not_equal(self.cells(LINK).filter(self.listed), "")).as_py())
+        return any(pc.any(pc.not_equal(batch[LINK], "")).as_py() for _, batch in self._listed([LINK]))
 
     def batches(self) -> Iterator[tuple[Places, dict[str, list[Value]]]]:
         """The listed records, a few at a time: their places, and their cells by column."""
         names = [RECORD, LINK, *(column.name for column in self.origin.table.columns)]
+        for places, batch in self._listed(names):
+            cells = batch.to_pydict()
+            for name in self.columns.keys() - cells.keys():
+                values, held = self._on_request(name)
+                pairs = zip(values.take(places).to_pylist(), held[places], strict=True)
+                cells[name] = [value if fetched else NOT_FETCHED for value, fetched in pairs]
+            yield places, cells
+
+    def _listed(self, names: list[str]) -> Iterator[tuple[Places, pa.RecordBatch]]:
         for evidence, start in self._starts.items():
             with pq.ParquetFile(self._session.paths[evidence]) as file:
                 for batch in file.iter_batches(_BATCH, columns=names, use_threads=False):
                     rows = np.flatnonzero(self.listed[start : start + len(batch)])
-                    cells, places = batch.take(rows).to_pydict(), rows + start
-                    for name in self.columns.keys() - cells.keys():
-                        values, held = self._on_request(name)
-                        pairs = zip(values.take(places).to_pylist(), held[places], strict=True)
-                        cells[name] = [value if fetched else NOT_FETCHED for value, fetched in pairs]
-                    yield places, cells
+                    yield rows + start, batch.take(rows)
                     start += len(batch)
 
     @cached_property
@@ -113,4 +117,5 @@ class Extract(Grid):
 
 def doubles(cells: pa.ChunkedArray) -> NDArray[np.float64]:
     # By way of text, as a spreadsheet reads them. Arrow's own cast can miss the nearest double.
-    return np.asarray(cells.cast(pa.string()).cast(pa.float64()).to_numpy())
+    pieces = (cells[start : start + _BATCH] for start in range(0, len(cells), _BATCH))
+    return np.concatenate([[], *(piece.cast(pa.string()).cast(pa.float64()).to_numpy() for piece in pieces)])

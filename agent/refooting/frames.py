@@ -14,7 +14,7 @@ from agent.engine.session import Session
 from agent.engine.sql import types
 from agent.engine.sql.choices import Path
 from agent.engine.sql.expressions import Field, fresh
-from agent.engine.sql.stages import Stage, names
+from agent.engine.sql.stages import Sort, Stage, names
 from agent.refooting.grids import Places
 
 PLACE = fresh("place")
@@ -26,14 +26,28 @@ class Frame:
 
     @cached_property
     def table(self) -> str:
-        place = f"row_number() OVER (ORDER BY {names(self.stage.ids)}) - 1 AS {PLACE}"
-        return self.session.keep(f"SELECT {place}, * FROM {self.stage.name}")
+        """The places are in no order but for a sort's, since sorting whole rows takes much memory."""
+        place = self.stage.ids[0].name if isinstance(self.stage, Sort) else "row_number() OVER ()"
+        return self.session.keep(f"SELECT {place} - 1 AS {PLACE}, * FROM {self.stage.name}")
+
+    def in_order(self) -> Places:
+        """The places, in an order that is the same each time."""
+        select = f"SELECT {PLACE} FROM {self.table} ORDER BY {names(self.stage.ids)}"
+        return _whole(self.session.table(select).column(0))
+
+    def columns(self, columns: Sequence[str], rows: str = "") -> list[pa.ChunkedArray]:
+        """Each by place. `rows` is the FROM clause, if it is more than the table, which it calls `mine`."""
+        listed = "".join(f", {sql} AS c{n}" for n, sql in enumerate(columns))
+        found = self.session.table(f"SELECT mine.{PLACE}{listed} FROM {rows or f'{self.table} AS mine'}")
+        places = _whole(found.column(0))
+        ordered = (places[1:] > places[:-1]).all()
+        return [cells if ordered else cells.take(np.argsort(places)) for cells in found.columns[1:]]
 
     def values(self, sql: str, path: Path = ()) -> pa.ChunkedArray:
         """NULL off the path, where it may be an error to compute it."""
         for test in reversed(path):
             sql = f"CASE WHEN {test.sql} THEN {sql} END"
-        return self.session.table(f"SELECT {sql} FROM {self.table} ORDER BY {PLACE}").column(0)
+        return self.columns([sql])[0]
 
     def numbers(self, sql: str, path: Path = ()) -> Places:
         """Whole numbers, with -1 for NULL."""
@@ -43,14 +57,10 @@ class Frame:
         """For each row, a column of the one row of `relation` in which the pairs are the same, or else -1."""
         same = " AND ".join(f"mine.{own} IS NOT DISTINCT FROM other.{other}" for own, other in pairs)
         rows = f"{self.table} AS mine LEFT JOIN {relation} AS other ON {same or 'true'}"
-        return _whole(
-            self.session.table(f"SELECT other.{column} FROM {rows} ORDER BY mine.{PLACE}").column(0)
-        )
+        return _whole(self.columns([f"other.{column}"], rows)[0])
 
     def shown(self, fields: Sequence[Field], more: Sequence[str] = ()) -> list[pa.ChunkedArray]:
-        columns = ", ".join(f"{sql} AS c{n}" for n, sql in enumerate([*map(_readable, fields), *more]))
-        select = f"SELECT {columns} FROM {self.table} ORDER BY {PLACE}"
-        return list(self.session.table(select).columns) if columns else []
+        return self.columns([*map(_readable, fields), *more]) if fields or more else []
 
 
 def _readable(field: Field) -> str:

@@ -171,7 +171,7 @@ class Amounts:
         slack = max(1e-9 if self.column.unit is Unit.RATIO else 1e-5, abs(stored) * 1e-14)
         if not term or not abs(term.value - stored) <= slack:
             why = TOO_DEEP if self._failed else DIFFERS
-        elif self._query.cited and term != ZERO and is_constant(term):
+        elif self._query.cited and term is not ZERO and is_constant(term):
             # It stays a formula, as DATE(2026,3,31)-DATE(2026,1,5) says more than 85.
             self._states[row], self._values[row], self.reasons[row] = _CONSTANT, term.value, CONSTANT
             return replace(term, pasted=CONSTANT)

@@ -18,7 +18,7 @@ DIGITS = 15
 _REMNANT = 1e-14
 _HAIR_PLACES = 6
 _WIDE = Context(prec=400)
-_DAY_ZERO = date(1899, 12, 30)
+DAY_ZERO = date(1899, 12, 30)
 
 
 @dataclass(slots=True, eq=False)
@@ -74,16 +74,18 @@ Maker = Callable[[int], Term | None]
 """Gives the term for a row."""
 
 
+ZERO, ONE = Number(0.0, text="0"), Number(1.0, text="1")
+
+
 def number(value: Decimal | int) -> Number:
+    if value in (0, 1):
+        return ONE if value else ZERO
     text = f"{value:f}" if isinstance(value, Decimal) else str(value)
     return Number(float(value), text=text.rstrip("0").rstrip(".") if "." in text else text)
 
 
-ZERO, ONE = number(0), number(1)
-
-
 def day(value: date) -> Number:
-    serial = (value - _DAY_ZERO).days
+    serial = (value - DAY_ZERO).days
     # Spreadsheets have no dates before 1900, and disagree about its first two months.
     text = f"DATE({value.year},{value.month},{value.day})" if value.year > 1900 else str(serial)
     return Number(float(serial), text=text)
@@ -124,15 +126,15 @@ _FRAGILE = ("/", "SQRT", "LN", "EXP", "POWER")
 def apply(op: str, *args: Term) -> Term | None:
     """None where SQL gives NULL, as for a division by zero."""
     first, last = args[0], args[-1]
-    if (op in ("+", "-") and last == ZERO) or (op in ("*", "/") and last == ONE):
+    if (op in ("+", "-") and last is ZERO) or (op in ("*", "/") and last is ONE):
         return first
-    if (op == "+" and first == ZERO) or (op == "*" and first == ONE):
+    if (op == "+" and first is ZERO) or (op == "*" and first is ONE):
         return last
-    if (op == "*" and ZERO in args) or (op in ("neg", "ABS") and first == ZERO):
+    if (op == "*" and (first is ZERO or last is ZERO)) or (op in ("neg", "ABS") and first is ZERO):
         return ZERO
     if op in ("SUM", "MIN", "MAX") and len(args) == 1:
         return first
-    if op == "-" and first == ZERO:
+    if op == "-" and first is ZERO:
         return apply("neg", last)
     if op == "neg" and isinstance(first, Operation) and first.op == "neg":
         return first.args[0]
@@ -140,14 +142,14 @@ def apply(op: str, *args: Term) -> Term | None:
         value = _FUNCTIONS[op](*[arg.value for arg in args])
     except (ZeroDivisionError, ValueError, OverflowError):
         return None
-    if op == "/" and first == ZERO:
+    if op == "/" and first is ZERO:
         return ZERO
     return _operation(op, args, value, fragile=op in _FRAGILE and not (op == "/" and is_constant(last)))
 
 
 def rounded(function: str, term: Term, places: int) -> Term:
     """`round`, `trunc`, `floor` or `ceil`."""
-    if term == ZERO:
+    if term is ZERO:
         return term
     # A double may fall a hair to the wrong side of a half or a whole, so near one it is first settled.
     halves = abs(term.value) * 10.0**places * 2

@@ -168,7 +168,7 @@ class Contributions:
         """Those in a range that take part."""
         for line in (np.flatnonzero(self._states[low:high] == _UNSEEN) + low).tolist():
             term = self._make(self.working.order.item(line))
-            if term is None or (self._adds and term == ZERO):
+            if term is None or (self._adds and term is ZERO):
                 self._states[line] = _LEFT_OUT
                 continue
             self._states[line], self._values[line] = _TAKEN, term.value

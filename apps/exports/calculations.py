@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pyarrow as pa
+
 from agent.engine.engine import Engine
 from agent.engine.records import Result
 from agent.refooting.footing import Footing
@@ -61,9 +63,11 @@ def _write_part(book: Book, wanted: Wanted, number: int, calculations: Calculati
         results = [ResultWriter(book, query, engine, formulas, ids, prefix) for query in footing.results]
         asides = aside_sheets(book, list(footing.asides), formulas, prefix)
         workings = working_sheets(book, footing.workings, formulas, prefix)
-        extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
-        for sheet in (*results, *asides, *workings, *extracts):
-            sheet.write(part)
-        calculations.controls += [control for sheet in extracts for control in sheet.controls()]
+    # The database has told all that is needed, and its memory is better spent on the writing.
+    pa.default_memory_pool().release_unused()
+    extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
+    for sheet in (*results, *asides, *workings, *extracts):
+        sheet.write(part)
+    calculations.controls += [control for sheet in extracts for control in sheet.controls()]
     cited = {result.id for result in wanted.results}
     calculations.sheets |= {one.sheet.result.id: one.sheet for one in results if one.sheet.result.id in cited}

@@ -1,5 +1,6 @@
 """A sheet for each source table, holding the records beneath the cited results."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,7 +11,7 @@ from agent.refooting.extracts import Extract
 from agent.refooting.grids import Places
 from apps.exports.formulas import Formulas
 from apps.exports.listings import Listing, Writer, as_text, has_long, largest, sheets_for
-from apps.exports.sheets import INPUT, LONG_NUMBERS, Book, Sheet, number_format, too_long
+from apps.exports.sheets import INPUT, LONG_NUMBERS, MAX_LINKS, Book, Sheet, number_format, too_long
 from connectors.core.pages import LINK, RECORD
 from connectors.core.tables import Column, Type, Value
 
@@ -33,8 +34,7 @@ class ExtractSheet:
         formulas.columns[extract, None] = listing.column("record")
         self._writers: list[tuple[str, Writer]] = [(RECORD, listing.writer(0, {}))]
         if extract.linked:
-            at = listing.column("link")
-            self._writers.append((LINK, lambda sheet, url: sheet.link(at, str(url)) if url else None))
+            self._writers.append((LINK, _link_writer(listing, listing.column("link"))))
         for column in extract.columns.values():
             self._writers += [(column.name, write) for write in self._lay_out(column)]
         self._went_into = listing.writer(listing.column("went into"), {})
@@ -81,6 +81,8 @@ class ExtractSheet:
             column.name + " (UTC)" * (column.type is Type.TIMESTAMP), numeric=column.type.numeric
         )
         plain = listing.writer(at, {})
+        if column.type in (Type.DATE, Type.TIMESTAMP):
+            listing.fit_dates(at, timed=column.type is Type.TIMESTAMP)
         if column not in extract.amounts:
             # A number that is an id is text.
             yield (lambda sheet, value: plain(sheet, as_text(value))) if column.type.numeric else plain
@@ -96,3 +98,17 @@ class ExtractSheet:
                     sheet.value(beside, as_text(value))
 
             yield exact
+
+
+def _link_writer(listing: Listing, column: int) -> Writer:
+    plain, tried = listing.writer(column, {}), Counter[Sheet]()
+
+    def write(sheet: Sheet, url: Value) -> None:
+        # The first that is one too many has the workbook say that the rest are text.
+        if tried[sheet] > MAX_LINKS:
+            plain(sheet, url or None)
+        elif url:
+            tried[sheet] += 1
+            sheet.link(column, str(url))
+
+    return write

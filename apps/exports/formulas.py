@@ -74,7 +74,7 @@ class Formulas:
     def _part(
         self, term: Term, binding: int, sheet: Sheet, beside: Mapping[Term, str], *, signed: bool = True
     ) -> str:
-        if term in beside:
+        if beside and term in beside:
             return beside[term]
         text = self._whole(term, sheet, beside)
         loose = isinstance(term, Operation) and _BINDING.get(term.op, _TIGHTEST) < binding
@@ -97,8 +97,10 @@ class Formulas:
 
 def in_row(terms: Mapping[int, Term | None], listing: Listing, line: int, sheet: Sheet) -> dict[Term, str]:
     """Where one row's terms stand, so that a variance can say C5-B5 and not repeat both sums."""
+    if len(terms) == 1:
+        return {}
     return {
         term: listing.address(line, at, sheet)
         for at, term in reversed([*terms.items()])
-        if term and len(terms) > 1 and not isinstance(term, Number | Given)
+        if term and not isinstance(term, Number | Given)
     }

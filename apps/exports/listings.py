@@ -1,6 +1,7 @@
 """Rows under headings, which go on to further sheets when one is full."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from xlsxwriter.utility import xl_col_to_name
 from agent.engine.records import to_json
 from agent.refooting.extracts import doubles
 from agent.refooting.grids import Flags, Keys
+from agent.refooting.terms import DAY_ZERO
 from apps.exports import sheets
 from apps.exports.sheets import BOLD, MAX_DIGITS, QUIET, TITLE, Book, Sheet, Style, too_long
 from connectors.core.tables import Value
@@ -17,6 +19,9 @@ ROWS_ABOVE = 4
 _LONGEST_NAME = 31
 _MEASURED_ROWS = 200
 _LONGEST_PLAIN = 200
+_DAY: Style = {"num_format": "yyyy-mm-dd", "align": "left"}
+_MOMENT: Style = {"num_format": "yyyy-mm-dd hh:mm:ss", "align": "left"}
+_MOMENT_ZERO, _A_DAY = datetime.combine(DAY_ZERO, time(), UTC), timedelta(days=1)
 
 Writer = Callable[[Sheet, Value], None]
 
@@ -82,26 +87,37 @@ class Listing:
 
     def writer(self, column: int, style: Style) -> Writer:
         """Once the first rows have set the width, the usual cell can skip what `Sheet.value` checks."""
-        format, measured = self.sheets[0].book.format(style), self._first + _MEASURED_ROWS
+        book, measured, amounts = self.sheets[0].book, self._first + _MEASURED_ROWS, "num_format" in style
+        format, days, moments = map(book.format, (style, _DAY, _MOMENT))
 
         def write(sheet: Sheet, value: Value) -> None:
-            if sheet.row > measured:
-                if isinstance(value, str):
-                    if len(value) < _LONGEST_PLAIN and value[:1].isalnum():
-                        sheet.page.write_string(sheet.row, column, value, format)
-                        return
-                elif "num_format" in style:
-                    if value is not None:
-                        sheet.page.write_number(sheet.row, column, value, format)
-                    return
-            sheet.value(column, value, style)
+            if value is None:
+                return
+            if sheet.row <= measured:
+                sheet.value(column, value, style)
+            elif isinstance(value, str) and len(value) < _LONGEST_PLAIN and value[:1].isalnum():
+                sheet.page.write_string(sheet.row, column, value, format)
+            elif amounts and not isinstance(value, str):
+                sheet.page.write_number(sheet.row, column, value, format)
+            elif type(value) is date and value.year > 1900:
+                sheet.page.write_number(sheet.row, column, (value - DAY_ZERO).days, days)
+            elif type(value) is datetime and value.year > 1901:
+                sheet.page.write_number(sheet.row, column, (value - _MOMENT_ZERO) / _A_DAY, moments)
+            else:
+                sheet.value(column, value, style)
 
         return write
 
     def fit(self, column: int, largest: float, places: int) -> None:
-        """A number that is too wide for its column shows as ####."""
+        self._widen(column, len(f"{largest:,.0f}") + places + 3)
+
+    def fit_dates(self, column: int, *, timed: bool) -> None:
+        self._widen(column, len((_MOMENT if timed else _DAY)["num_format"]))
+
+    def _widen(self, column: int, characters: int) -> None:
+        """A number or a date that is too wide for its column shows as ####."""
         for sheet in self.sheets:
-            sheet.widen(column, len(f"{largest:,.0f}") + places + 3)
+            sheet.widen(column, characters)
 
     def _lines(self) -> Iterator[Sheet]:
         for sheet in self.sheets:

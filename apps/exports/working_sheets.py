@@ -10,7 +10,7 @@ from agent.refooting.terms import Given, Step
 from agent.refooting.totals import Contributions, Working
 from apps.exports.formulas import Formulas, in_row
 from apps.exports.listings import ROWS_ABOVE, Listing, as_text, room, sheets_for
-from apps.exports.sheets import ASSUMED, INPUT, TITLE, Book, Sheet, Style, number_format, too_long
+from apps.exports.sheets import ASSUMED, INPUT, QUIET, TITLE, Book, Sheet, Style, number_format, too_long
 from connectors.core.tables import Unit, Value
 
 FIXED = "Which rows take part was fixed at export. The amounts are live."
@@ -39,6 +39,9 @@ class WorkingSheet:
         lines = listing.lines(f"Rows behind {working.result.name}", f"{part}For {calls}", FIXED)
         styles = {at: _style(one) for at, one in self._columns.items()}
         writers = [listing.writer(at, {}) for at in self._described]
+        for at, cells in self._described.items():
+            if pa.types.is_temporal(cells.type):
+                listing.fit_dates(at, timed=pa.types.is_timestamp(cells.type))
         for at, one in self._columns.items():
             listing.fit(at, one.largest, _places(one))
         listed = np.flatnonzero(working.listed)
@@ -75,8 +78,9 @@ def working_sheets(
             listing = Listing(sheets_for(book, prefix + working.result.name, count, " rows"), working.listed)
         else:
             if not shared or top + count > room():
-                shared, top = sheets_for(book, f"{prefix}Workings", 1), 2
+                shared, top = sheets_for(book, f"{prefix}Workings", 1), 3
                 shared[0].line("Workings", TITLE)
+                shared[0].line("The rows behind the totals that have only a few.", QUIET)
             listing = Listing(shared, working.listed, top=top)
             top += ROWS_ABOVE + count + 1
         found.append(WorkingSheet(listing, working, formulas))

@@ -262,11 +262,13 @@ def test_a_wrong_formula_is_never_written(tmp_path, monkeypatch):
     assert calculations.pasted(result.id, 1, "v") == query.DIFFERS
 
 
-def test_parts_keep_their_own_sheets_and_late_rows_stay_text(tmp_path, monkeypatch):
+def test_parts_keep_their_own_sheets_and_late_rows_keep_their_types(tmp_path, monkeypatch):
     monkeypatch.setattr(listings, "_MEASURED_ROWS", -1)
     parts = [
         engine_of(
-            tmp_path / name, [table("t", "memo:text a:money2", line)], {"r": "SELECT sum(a) AS v FROM s.t"}
+            tmp_path / name,
+            [table("t", "memo:text a:money2 on:date at:timestamp", f"{line} 2026-03-31 2026-03-31T18:30")],
+            {"r": "SELECT sum(a) AS v FROM s.t"},
         )
         for name, line in [("one", "=1+1 -5"), ("two", "007 7")]
     ]
@@ -281,6 +283,10 @@ def test_parts_keep_their_own_sheets_and_late_rows_stay_text(tmp_path, monkeypat
         *[("=1+1", "s"), (-5, "n"), ("007", "s"), (7, "n")]
     ]
     assert book["1 s.t"]["B5"].quotePrefix
+    assert [cell.value.isoformat() for cell in book["1 s.t"][5][3:5]] == [
+        "2026-03-31T00:00:00",
+        "2026-03-31T18:30:00",
+    ]
     assert [one.exported for one in calculations.controls] == [1, -5, 1, 7]
 
 

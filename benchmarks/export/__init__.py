@@ -1,0 +1,1 @@
+"""A large workbook against bare XlsxWriter."""
