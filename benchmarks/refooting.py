@@ -1,6 +1,6 @@
-"""Has LibreOffice recalculate every blueprint's workbook on the demo: python -m benchmarks.refooting [NAME ...]
+"""python -m benchmarks.refooting [BLUEPRINT ...]
 
-Each is recalculated from scratch twice: as exported, and with one amount of an extract changed.
+LibreOffice recalculates each blueprint's workbook from scratch: as exported, and with one amount changed.
 """
 
 import os
@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from unittest.mock import patch
 
@@ -38,6 +39,15 @@ class Export:
     """Each with its sheet, its cell and the engine's value."""
     pasted: Counter[str]
     extracts: set[str]
+
+    @cached_property
+    def book(self):
+        return openpyxl.load_workbook(self.path)
+
+    @cached_property
+    def empty(self) -> int:
+        """The figures that no record goes into, which have nothing to be live over."""
+        return sum(self.book[sheet][cell].value in ("=0", "n/a") for sheet, cell, _ in self.figures)
 
 
 def export(run, path: Path) -> Export:
@@ -68,7 +78,7 @@ def export(run, path: Path) -> Export:
 
 def an_amount(one: Export) -> tuple[str, str, float]:
     """An extract's cell that the largest figure which has one rests on, found by following its formulas."""
-    book, seen = openpyxl.load_workbook(one.path), set()
+    book, seen = one.book, set()
     waiting = [(sheet, cell) for sheet, cell, _ in sorted(one.figures, key=lambda f: abs(f[2] or 0))]
     while waiting:
         if (place := waiting.pop()) in seen:
@@ -119,20 +129,24 @@ def _is(found, value) -> bool:
 def sweep(runs: dict, folder: Path) -> bool:
     exports = {name: export(run, folder / f"{name}.xlsx") for name, run in runs.items()}
     books = {(name, False): one.path for name, one in exports.items()}
+    empty = 0
     for name, one in exports.items():
         sheet, cell, amount = an_amount(one)
         books[name, True] = changed(one.path, sheet, cell, amount + CHANGE)
+        empty += one.empty
+        del one.book
     again, missed = recalculate(books, folder), False
-    print("| Blueprint | Figures | Live | Sheets | Export, CPU | Recalculated |\n|---|--:|--:|--:|--:|---|")
+    print("| Blueprint | Figures | Pasted | Sheets | Export, CPU | Recalculated |\n|---|--:|--:|--:|--:|---|")
     for name, one in exports.items():
         found = misses(one, again[name, False], again[name, True])
-        counts = len(one.figures), len(one.figures) - one.pasted.total(), len(again[name, False])
+        counts = len(one.figures), one.pasted.total(), len(again[name, False])
         shown = (f"`{name}`", *counts, f"{one.seconds:.1f} s", "; ".join(found[:3]) or "same")
         print("|", *(f"{cell} |" for cell in shown), flush=True)
         missed = missed or bool(found)
     pasted = sum((one.pasted for one in exports.values()), Counter())
     count = sum(len(one.figures) for one in exports.values())
-    print(f"\n{count - pasted.total():,} of {count:,} figures are live.")
+    print(f"\n{count - pasted.total():,} of {count:,} figures are not pasted.")
+    print(f"- {empty} of those are zero or n/a because no record goes into them.")
     for why, times in pasted.most_common():
         print(f"- {times} pasted: {why}")
     return not missed

@@ -16,7 +16,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 _CELL = re.compile(
-    r'<c r="(\w+)"(?: s="(\d+)")?(?: t="\w+")?>(?:<f>([^<]*)</f>)?(?:<v>([^<]*)</v>|<is><t[^>]*>([^<]*)</t></is>)'
+    r'<c r="(\w+)"(?: s="(\d+)")?(?: t="\w+")?>(?:<f>([^<]*)</f>)?'
+    r"(?:<v>([^<]*)</v>|<is><t[^>]*>([^<]*)</t></is>)"
 )
 _LINKS_A_SHEET = 65_530
 
