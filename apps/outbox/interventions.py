@@ -35,7 +35,8 @@ def withdraw(delivery_id: UUID, recipient: str) -> None:
     """Stops any try for this recipient that has not passed the point of no return, and all later ones."""
     delivery = sending.locked().get(id=delivery_id)
     delivery.sealed_target = ""
-    if recipient in (*delivery.owed, *delivery.refused) and delivery.status != Status.DENIED:
+    ended = delivery.status in (Status.DENIED, Status.DROPPED)
+    if recipient in (*delivery.owed, *delivery.refused) and not ended:
         delivery.withdrawn.append(recipient)
         delivery.refused.pop(recipient, None)
         if delivery.status == Status.CLAIMED:

@@ -66,7 +66,7 @@ def send(delivery: Delivery, commit: Callable[[list[str]], bool]) -> Outcome:
         return Outcome("rejected", str(error))
     except Passing as fault:
         if committed:
-            return Outcome("unknown", f"It was posted, but {name} {fault.what}.")
+            return Outcome("unknown", f"All of it had left when {name} {fault.what}.")
         return Outcome("put off", f"Nothing was posted, as {name} {fault.what}.")
     outcome = _verdict(delivery, reply, target)
     if outcome.ended in ("accepted", "unknown") and not committed:

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 from django.template.loader import render_to_string
@@ -66,7 +67,9 @@ def _pictures(parts: Sequence[Part]) -> dict[int, Picture]:
         if chart and chart.marks and len(pictures) < MOST_PICTURES:
             try:
                 png = chart_png(chart, part.answer)
-                pictures[place] = Picture(f"chart-{place}@tieout", chart, png, figures_of(chart, part))
+                # By its content, as a mail program may show an earlier picture that had the same id.
+                id = f"{sha256(png).hexdigest()[:32]}@tieout"
+                pictures[place] = Picture(id, chart, png, figures_of(chart, part))
             except Exception:
                 # Its figures go as a table, which is no reason to hold up the report.
                 logger.exception("A chart of run %s could not be drawn.", part.run_id)

@@ -83,8 +83,9 @@ def _part(part: Part, most: int) -> list[Block]:
         tabled = {_cell(figure) for one in rows for figure in cells_of(one)}
         said = [part.answer.figure(span.figure) for one in finding for span in one.spans if span.figure]
         links = [_linked(part, figure) for figure in said if figure and _cell(figure) not in tabled]
-        whole = f"<{_escaped(part.address)}|Open the section>"
-        small.append(_marked(" · ".join([whole, *fitting(links, LONGEST_TEXT)])))
+        if links:
+            small.append(_marked(f"Also traced: {', '.join(fitting(links, LONGEST_TEXT))}"))
+        small.append(_marked(f"<{_escaped(part.address)}|Open the section>"))
     return [*blocks, _context(*small)] if small else blocks
 
 
@@ -92,6 +93,8 @@ def _movement(part: Part, one: KeyFigure) -> str:
     now = f"*{_linked(part, one.now)}*" if one.now else "no data"
     said = [f"{now} against {_linked(part, one.then)}" if one.then else now]
     moves = [_linked(part, figure) for figure in (one.change, one.percent) if figure]
+    if moves:
+        moves[0] = f"Change {moves[0]}"
     if one.material:
         moves.append(_VERDICTS[one.favourable])
     return "\n".join(filter(None, [*said, " · ".join(moves)]))

@@ -69,7 +69,9 @@ def of_annex(annex: Annex, most: int) -> tuple[Grid | Folded | None, dict[str, s
         )
         for column, title in enumerate(annex.headings)
     ]
-    links = {one.link: one.link for row in annex.rows for one in row if one.link}
+    # A record's link comes from its source, and one to a page of Tieout's may have no host.
+    given = (one.link for row in annex.rows for one in row)
+    links = {link: link for link in given if link.startswith(("https://", "http://"))}
     return fitted(Grid(tuple(headings), tuple(rows), annex.note), most), links
 
 
@@ -99,7 +101,7 @@ def _glanced(part: Part) -> Row:
 def _folded(table: Grid, material: Collection[str] = ()) -> Folded:
     numbers = [place for place, one in enumerate(table.headings) if one.numeric and place]
     words = [place for place in range(1, len(table.headings)) if place not in numbers]
-    step = 2 if len(numbers) > 2 else 1
+    step = 2 if len(numbers) >= MOST_COLUMNS else 1
 
     def fold(lines: Sequence[Line]) -> list[Cell]:
         said = [lines[place] for place in words if any(span.text for span in lines[place])]
