@@ -122,6 +122,8 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
         raise Refused(f"The two sides cannot be compared. {refusal}") from None
     verdicts = desk.values(desk.query("verdicts", name + VERDICTS))
     judged = {row["figure_id"]: (place, row) for place, row in enumerate(verdicts, 1)}
+    if len(judged) < figures.row_count:
+        raise Refused("Two key figures have the same label, so they cannot be matched between the periods.")
     lines = []
     for row, (cells, values) in enumerate(
         zip(desk.engine.rows(figures), desk.values(figures), strict=True), 1

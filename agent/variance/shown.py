@@ -4,10 +4,9 @@ Rows are matched by their labels. A date among those is read as its distance fro
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from functools import cached_property
 
 from agent.answer import markup, references
 from agent.answer.citations import Citations
@@ -16,18 +15,17 @@ from agent.blueprints.templates import constant
 from agent.blueprints.watch import Detail, Group, Watched
 from agent.conventions.calendar import Calendar
 from agent.conventions.period import Period
-from agent.conventions.typed import Reader
 from agent.engine.engine import Engine
 from agent.engine.records import Result, ResultColumn
 from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
 from agent.repeat.rows import Rows, cell_label
 from agent.variance.comparing import Pairing
-from connectors.core.tables import Type, Unit, Value
+from agent.variance.distances import distances
+from connectors.core.tables import Type, Value
 
 MOST_COLUMNS = 12
 MOST_ROWS = 5_000
-_DATED = re.compile(r"\d{4}|\bfy ?\d|^(?:q[1-4]|[a-z]{3,9})(?:[ -]\d\d)?$", re.IGNORECASE)
 _NO_DRIVERS = "Its queries keep no finer detail to search for drivers. Its records are beneath the figure."
 
 
@@ -44,12 +42,36 @@ class Showing:
 class _Use:
     """What an answer shows of a column."""
 
+    showing: Showing
     result: Result
     column: ResultColumn
     rows: list[str] = field(default_factory=list)
     """SQL for those that are shown."""
     totalled: bool = False
     percent: bool = False
+
+    @cached_property
+    def table(self) -> Rows:
+        return Rows(Citations(self.showing.engine), self.result)
+
+    @cached_property
+    def dated(self) -> dict[int, dict[Value, str]]:
+        """By its place among the columns, each label that is a date, with where its values lie."""
+        found = {
+            self.result.columns.index(one): (
+                one,
+                distances(self.values(one), one, self.showing.period, self.calendar),
+            )
+            for one in self.table.labels
+        }
+        return {at: known for at, (one, known) in found.items() if known or one.type is Type.DATE}
+
+    @property
+    def calendar(self) -> Calendar:
+        return self.showing.engine.conventions.calendar
+
+    def values(self, column: ResultColumn) -> list[Value]:
+        return [row[column.name].value for row in self.table.rows]
 
 
 def pairings(ours: Showing, theirs: Showing | None) -> tuple[list[Pairing], list[str]]:
@@ -58,22 +80,29 @@ def pairings(ours: Showing, theirs: Showing | None) -> tuple[list[Pairing], list
     found, left_out = [], []
     uses, others = _uses(ours), _uses(theirs) if theirs else {}
     for number, (place, use) in enumerate(uses.items()):
-        name = cell_label("", use.column.name)
-        if sum(cell_label("", one.column.name) == name for one in uses.values()) > 1:
-            name += f" in {use.result.name.replace('_', ' ')}"
-        other = others.get(place)
-        if other and other.column.name != use.column.name:
-            name += f" (against {other.column.name.replace('_', ' ')})"
-        now = _watched(ours, use, name, alone=len(uses) == 1)
-        then = _watched(theirs, other, name, alone=len(uses) == 1) if theirs and other else []
-        alike = not theirs or [bool(one.label) for one in now] == [bool(one.label) for one in then]
-        if now and alike and number < MOST_COLUMNS:
-            found.append(
-                Pairing(Group(f"shown_{place[0]}_{place[1]}", now, use.percent), then, complete=False)
-            )
-        else:
-            left_out.append(name)
+        sides = [use, *filter(None, [others.get(place)])]
+        name = _name(sides, list(uses.values()))
+        lone = all(one.result.row_count <= 1 and not one.result.short_list for one in sides)
+        # The date in a lone row only describes it.
+        ignored = {at for one in sides for at in one.dated} if lone else set()
+        watched = [_watched(one, name, ignored, alone=len(uses) == 1) for one in sides]
+        keys = set.intersection(*({one.key for one in side} for side in watched))
+        if number >= MOST_COLUMNS or (theirs and place not in others):
+            keys.clear()
+        if keys:
+            now, *then = ([one for one in side if one.key in keys] for side in watched)
+            group = Group(f"shown_{place[0]}_{place[1]}", now, use.percent)
+            found.append(Pairing(group, then[0] if then else (), complete=False))
+        left_out += [name] * (keys <= {"total"})
     return found, left_out
+
+
+def _name(sides: Sequence[_Use], every: Sequence[_Use]) -> str:
+    use, other = sides[0], sides[-1]
+    name = cell_label("", use.column.name)
+    if sum(one.column.name == use.column.name for one in every) > 1:
+        name += f" in {use.result.name.replace('_', ' ')}"
+    return name + f" (against {other.column.name.replace('_', ' ')})" * (other.column.name != use.column.name)
 
 
 def _uses(showing: Showing) -> dict[tuple[int, int], _Use]:
@@ -87,7 +116,7 @@ def _uses(showing: Showing) -> dict[tuple[int, int], _Use]:
             if not column or not citations.is_figure(result, column) or not column.from_evidence:
                 continue
             same = (one for one in uses.values() if (one.result.id, one.column) == (result.id, column))
-            use = next(same, None) or uses.setdefault((number, place), _Use(result, column))
+            use = next(same, None) or uses.setdefault((number, place), _Use(showing, result, column))
             use.rows.append(rows)
             use.totalled |= totalled
             use.percent |= shown.format.percent
@@ -119,49 +148,32 @@ def _row(address: Address, citations: Citations) -> str:
         return "false"
 
 
-def _watched(showing: Showing, use: _Use, name: str, *, alone: bool) -> list[Watched]:
-    """Nothing, if its rows are too many or cannot be told apart."""
-    result, value = use.result, identifier(use.column.name)
-    rows, table = Rows(Citations(showing.engine), result), use.result.name
-    labels = rows.labels
-    if result.row_count <= 1 and not (result.ordered and result.short_list):
-        # The date in a lone row only describes it.
-        labels = [one for one in labels if not _distances(showing, rows, one)]
-    if not labels and result.row_count <= 1:
-        return [Watched(name, value, table, key="figure", drivers=_NO_DRIVERS)]
-    distances = [_distances(showing, rows, one) for one in labels]
-    told = {
-        tuple(
-            str(known.get(row[one.name].value, row[one.name].value))
-            for one, known in zip(labels, distances, strict=True)
-        )
-        for row in rows.rows
+def _watched(use: _Use, name: str, ignored: Collection[int], *, alone: bool) -> list[Watched]:
+    """Its total and its lines. It has no lines if its rows are too many, or cannot be told apart."""
+    result, value, lower = use.result, identifier(use.column.name), name[0].lower() + name[1:]
+    labels = {
+        one: use.dated.get(at, {})
+        for at, one in enumerate(result.columns)
+        if one in use.table.labels and at not in ignored
     }
+    if not labels and result.row_count <= 1:
+        return [Watched(name, value, result.name, key="figure", drivers=_NO_DRIVERS)]
+    cells = (row[use.column.name] for row in use.table.rows)
     total = []
-    if (
-        use.totalled
-        and len({row[use.column.name].currency for row in rows.rows if row[use.column.name].value}) < 2
-    ):
-        by = tuple(
-            one.name for one in labels if one.type is Type.TEXT and re.fullmatch("[a-z][a-z0-9_]*", one.name)
-        )
-        by = tuple(name for name in by if not distances[[one.name for one in labels].index(name)])
-        drivers = Detail(value, table, by) if by else _NO_DRIVERS
-        total = [
-            Watched(
-                f"Total {name[0].lower()}{name[1:]}", f"sum({value})", table, key="total", drivers=drivers
-            )
-        ]
-    if len(told) < result.row_count or result.row_count > MOST_ROWS:
+    if use.totalled and len({cell.currency for cell in cells if cell.value}) < 2:
+        texts = (one.name for one, known in labels.items() if one.type is Type.TEXT and not known)
+        by = tuple(one for one in texts if re.fullmatch("[a-z][a-z0-9_]*", one))
+        drivers = Detail(value, result.name, by) if by else _NO_DRIVERS
+        total = [Watched(f"Total {lower}", f"sum({value})", result.name, key="total", drivers=drivers)]
+    columns = ([known.get(held, held) for held in use.values(one)] for one, known in labels.items())
+    if len(set(zip(*columns, strict=True))) < result.row_count or result.row_count > MOST_ROWS:
         return total
-    parts = [_text(one, known) for one, known in zip(labels, distances, strict=True)]
-    label = " || ', ' || ".join(parts)
     line = Watched(
         name,
         value,
-        table,
-        label=label,
-        suffix="" if alone else f": {name[0].lower()}{name[1:]}",
+        result.name,
+        label=" || ', ' || ".join(_text(one, known) for one, known in labels.items()),
+        suffix="" if alone else f": {lower}",
         within=total[0].name if total else "",
         when=f"({' OR '.join(dict.fromkeys(use.rows))})",
         key="row",
@@ -170,51 +182,9 @@ def _watched(showing: Showing, use: _Use, name: str, *, alone: bool) -> list[Wat
     return [line, *total]
 
 
-def _text(column: ResultColumn, distances: dict[Value, str]) -> str:
+def _text(column: ResultColumn, known: dict[Value, str]) -> str:
     name = identifier(column.name)
-    if not distances:
+    if not known:
         return f"coalesce({name}::VARCHAR, '(blank)')"
-    cases = " ".join(f"WHEN {constant(value)} THEN {constant(words)}" for value, words in distances.items())
+    cases = " ".join(f"WHEN {constant(value)} THEN {constant(words)}" for value, words in known.items())
     return f"CASE {name} {cases} ELSE '(blank)' END"
-
-
-def _distances(showing: Showing, rows: Rows, column: ResultColumn) -> dict[Value, str]:
-    """For a column of dates, or of periods' names: where each lies from the period. Otherwise nothing."""
-    values = [
-        value for value in dict.fromkeys(row[column.name].value for row in rows.rows) if value is not None
-    ]
-    calendar, period = showing.engine.conventions.calendar, showing.period
-    periods = [_period(value, column, Reader(calendar, period.end)) for value in values]
-    if not values or None in periods or len(values) > MOST_ROWS:
-        return {}
-    return dict(zip(values, _from(period, list(filter(None, periods)), calendar), strict=True))
-
-
-def _period(value: Value, column: ResultColumn, reader: Reader) -> Period | None:
-    if isinstance(value, date) and not isinstance(value, datetime):
-        return Period(value, value)
-    is_year = column.unit is Unit.LABEL and "year" in column.name.lower()
-    if (isinstance(value, str) and _DATED.search(value) and not value.isdigit()) or is_year:
-        with suppress(Refused):
-            return reader.period(str(value))
-    return None
-
-
-def _from(period: Period, periods: Sequence[Period], calendar: Calendar) -> Iterator[str]:
-    """By months if each is a month or more, or stands for one as its first or last day does. Else by days."""
-    for counted in (calendar, Calendar()):
-        months = [counted.of(one.start, "month") for one in periods]
-        edges = [
-            (one.start == month.start, one.end >= month.end)
-            for one, month in zip(periods, months, strict=True)
-        ]
-        if any(map(all, zip(*edges, strict=True))) and counted.whole_months(period):
-            first = counted.number_of(period.start)
-            return (_place(counted.number_of(one.start) - first, "month") for one in periods)
-    return (_place((one.start - period.start).days, "day") for one in periods)
-
-
-def _place(distance: int, unit: str) -> str:
-    if distance >= 0:
-        return f"{unit.capitalize()} {distance + 1} of the period"
-    return f"{-distance} {unit}{'s' * (distance < -1)} before the period"

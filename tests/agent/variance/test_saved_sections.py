@@ -1,6 +1,7 @@
 """Today is 15 June 2026, and each blueprint was saved for March."""
 
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
@@ -100,6 +101,21 @@ def test_a_blank_is_not_zero_and_the_top_row_is_not_matched_by_its_place(books):
         "Pixel": (None, 15_000, None),
     }
     assert set(found.material) == {"Pixel: cost", "Pixel"}
+
+
+def test_a_month_with_no_rows_is_news_and_rows_that_are_alike_are_named(books):
+    engine = saving(
+        books,
+        "{{monthly.cost}} {{table amounts}}",
+        monthly=f"SELECT strftime(day, '%Y-%m') AS month, sum(amount) AS cost {MARCH} GROUP BY 1",
+        amounts=f"SELECT currency, amount {MARCH}",
+    )
+
+    found = report(replace(engine, asked_on=date(2026, 3, 2)), "saved_costs", {}, amount=1)
+
+    assert found.figures == {"Cost": (1, ..., None), "USD: amount": (1, ..., None)}
+    assert set(found.material) == {"Cost", "USD: amount"}
+    assert "Not compared, as rows are alike or too many: Amount." in report(engine, "saved_costs", {}).text
 
 
 def test_one_with_no_date_can_only_be_set_against_nothing(books):

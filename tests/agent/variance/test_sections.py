@@ -277,7 +277,7 @@ Bolt,2026-01-01,2026-05-15,900,USD
 
 
 def test_what_is_unreconciled_is_material_though_it_did_not_move_or_nets_to_nothing(tmp_path):
-    both = "id,date,amount,currency\nA,2026-01-05,1,USD\nE,2026-04-05,1,EUR\nF,2026-05-05,1,USD\nG,2026-06-05,1,USD\n"
+    both = "id,date,amount,currency\nA,2026-01-05,1,USD\nE,2026-04-05,1,EUR\nF,2026-05-05,1,USD\n"
     left, right = "B,2026-02-05,6000,USD\nD,2026-02-06,9000,EUR\n", "C,2026-03-05,6000,USD\n"
     asked = {"left": "books.ours", "right": "books.theirs", "left_key": "id"}
 
@@ -306,5 +306,6 @@ def test_references_take_a_prefix_and_nothing_else_does():
     text = r'\{\{a.b\}\} {{a[k="x|from y"].b|from c.d}} {{list e.f}} {{table.g}} {{chart bar h x=i y=j}}'
 
     assert excerpts.prefixed(text, "t1_") == (
-        r'\{\{a.b\}\} {{t1_a[k="x|from y"].b|from t1_c.d}} {{list t1_e.f}} {{t1_table.g}} {{chart bar t1_h x=i y=j}}'
+        r'\{\{a.b\}\} {{t1_a[k="x|from y"].b|from t1_c.d}} {{list t1_e.f}} {{t1_table.g}} '
+        "{{chart bar t1_h x=i y=j}}"
     )
