@@ -23,6 +23,7 @@ from apps.sources.storage import evidence_of
 MOST_FIGURES = 100
 MOST_RECORDS = 20
 """For each section and period."""
+MOST_NOTES = 6
 LONGEST_DETAIL = 300
 
 Link = Callable[[str], str]
@@ -55,7 +56,7 @@ def annexes_of(edition: Edition, link: Link = absolute) -> tuple[Annex, ...]:
         "The records beneath each section that were added, changed or removed since it was reported.",
         ("Found in", "Table", "Record", "Change", "Details"),
         tuple(rows),
-        " ".join(dict.fromkeys(notes)),
+        " ".join(islice(dict.fromkeys(notes), MOST_NOTES)),
     )
 
 
@@ -109,7 +110,9 @@ def _records(run: Run, where: str, link: Link, notes: list[str]) -> list[Row]:
 
 def _listed(run: Run, tables: Sequence[TableChanges], notes: list[str]) -> Iterator[tuple[str, RecordRow]]:
     files = evidence_of(run.workspace)
-    for table in (table for table in tables if table.counts):
+    # A table that only chooses or names rows must not crowd out one that the figures are made of.
+    for table in sorted((table for table in tables if table.counts), key=lambda table: not table.used):
+        notes += [f"{table.table}: {note}" for note in table.notes[:1]]
         try:
             for change in records.page(files, table, 0, MOST_RECORDS):
                 yield table.table, record_row(change)

@@ -222,6 +222,22 @@ def test_the_end_of_a_run_wakes_its_edition(member, woken):
     assert woken == [("reports.advance", str(edition.id))]
 
 
+def test_two_workers_that_read_one_section_at_once_start_the_next_once(member, monkeypatch):
+    edition, real = begin(make_report(member, section("one"), section("two"))), pieces.findings_of
+    step(edition)
+
+    def overtaken(*given):
+        monkeypatch.setattr(pieces, "findings_of", real)
+        editions.advance(edition.id)
+        return real(*given)
+
+    monkeypatch.setattr(pieces, "findings_of", overtaken)
+    editions.advance(edition.id)
+
+    assert [(one.section, one.settled) for one in edition.pieces.all()] == [("one", True), ("two", False)]
+    assert member.runs.count() == 2
+
+
 def test_a_kill_between_starting_a_run_and_noting_it_leaves_no_stray_run(member, monkeypatch):
     edition = begin(make_report(member))
     with monkeypatch.context() as patch, pytest.raises(Killed):

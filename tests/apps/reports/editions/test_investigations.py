@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 from django.urls import reverse
 
+from agent.errors import Refused
 from apps.reports import contents, editions, investigations
-from apps.runs import follow_ups, services
+from apps.runs import follow_ups, inbox, services
 from apps.usage.models import Caps
 from tests.apps.reports.editions.sums import section, step
 from tests.apps.reports.helpers import MAPPING, begin, make_report, run_edition
@@ -80,6 +81,8 @@ def test_a_model_that_is_away_does_not_hold_the_edition_up(member, model):
     edition = begin(make_report(member, EVERY_ACCOUNT))
     step(edition)
     step(edition)
+    with pytest.raises(Refused, match="takes no message"):
+        inbox.steer(member, edition.pieces.last().run, "Say that all is well.")
     edition.pieces.filter(role="investigation").update(waited=timedelta(minutes=20))
 
     editions.advance(edition.id)
