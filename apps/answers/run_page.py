@@ -71,7 +71,7 @@ def _page(
     answer = answer_of(run) if resting else None
     asking = reverse("blueprint", args=[run.blueprint]) if run.blueprint else reverse("ask")
     page: dict[str, object] = {
-        "section": "history",
+        "section": "reports" if run.unattended else "history",
         "run": run,
         "version": version,
         # With no script the page reloads itself, though never over what a person is writing.

@@ -44,7 +44,7 @@ def notices(edition: Edition, refusal: str = "") -> Iterator[str]:
     if not (left and edition.version.setup.investigate and (made or model_configured())):
         return
     if not edition.investigate:
-        why = "A preview or a test does not spend on the model."
+        why = "A preview or a test spends on it only when asked to."
     elif len(made) >= MOST:
         why = f"An edition has at most {MOST} investigations."
     else:

@@ -45,6 +45,11 @@ def alarms(edition: Edition) -> list[str]:
         for key, footing in _footings(edition).items()
         for name in footing.failed_checks
     ]
+    checks += [
+        f"A check did not hold in “{titles[piece.section]}” for {piece.found.period}, as it is now: {name}."
+        for piece in edition.pieces.filter(role=Piece.Role.RECHECK).exclude(changes=[])
+        for name in footing_in(piece).failed_checks
+    ]
     return [*checks, *_changed(edition, titles), *_not_rechecked(edition, titles)]
 
 
@@ -62,7 +67,10 @@ def _changed(edition: Edition, titles: Mapping[str, str]) -> Iterator[str]:
             f"was {was}" if first.was else "had no figure",
             f"is now {now}" if first.now else "now has none",
         )
-        example = f"{first.label} {was} and {now}" + f" ({difference})" * (difference != "n/a")
+        example = f"{first.label} {was} and {now}"
+        # In words, as a line may break between a sign and its amount.
+        if gap := first.difference:
+            example += f" ({'up' if gap > 0 else 'down'} by {difference.lstrip('+−')})"
         example += f", and {counted(len(others), 'other figure')} moved" if others else ""
         where = f"“{titles[first.section]}” for {first.period}"
         if first.restated:

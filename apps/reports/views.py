@@ -116,7 +116,9 @@ def _begin(request: MemberRequest, report: Report, cause: str) -> Edition:
         services.require_change(request.member, report)
     to = _destination(request, report) if cause == Edition.Cause.TEST else None
     click = request.POST.get("click", "")
-    return editions.begin(report, cause, asker=request.member, click=click, test_to=to)
+    return editions.begin(
+        report, cause, asker=request.member, click=click, test_to=to, investigate="investigate" in request.GET
+    )
 
 
 def _destination(request: MemberRequest, report: Report) -> Destination:

@@ -50,15 +50,20 @@ def test_it_cites_the_sections_results_under_the_same_pin_and_can_neither_ask_no
     assert ["A report started this run" in text for text in told(run)[:2]] == [True, True]
 
 
-def test_a_preview_spends_nothing_unless_it_is_asked_to(member, model):
+def test_a_preview_spends_nothing_unless_it_is_asked_to(member, model, client):
     report, server = make_report(member), model(SALES)
 
     assert run_edition(make_report(member, investigate=False)).notices == []
     assert run_edition(report, cause="preview").notices == [
-        "The model did not look into 1 material variance. A preview or a test does not spend on the model."
+        "The model did not look into 1 material variance. A preview or a test spends on it only when asked "
+        "to."
     ]
     assert server.calls == []
-    assert len(contents.pack_of(run_edition(report, cause="preview", investigate=True)).parts) == 2
+    client.force_login(member.user)
+    client.post(f"{report.get_absolute_url()}?investigate", {"do": "preview"})
+    asked = report.editions.filter(status="working")
+    asked.update(due_at=report.editions.last().due_at)
+    assert len(contents.pack_of(editions.finish(asked.get())).parts) == 2
 
 
 def test_one_that_fails_and_those_past_the_limit_are_noted(member, model, monkeypatch):

@@ -32,7 +32,7 @@ def test_a_changed_period_is_told_once_with_its_records_and_their_links(member, 
     assert (edition.status, vendor.fetches) == ("ready", 3)
     assert pack.notices[0] == (
         "Restated: “Billing” for February 2024 has changed since it was reported. Sales was $700.00 and is "
-        "now $650.00 (−$50.00)."
+        "now $650.00 (down by $50.00)."
     )
     assert texts(figures) == [["Billing", "February 2024", "Sales", "$700.00", "$650.00", "−$50.00"]]
     assert [entry.value for entry in figures.rows[0][3:]] == [700, 650, -50]
@@ -100,6 +100,18 @@ def test_a_line_that_drops_out_of_the_table_has_not_gone(member, books, client):
     ]
     client.force_login(member.user)
     assert "$1,501.00" in client.get(annexes.annexes_of(edition, str)[0].rows[0][4].link).text
+
+
+def test_a_restated_figure_whose_check_fails_says_so_first(member, books):
+    report = make_report(member, section("checked"))
+    run_edition(report)
+    with books.journal.open("a") as file:
+        file.write("J99,2024-03-09,Rent,expense,1.00,USD\n")
+
+    failed, restated = run_edition(report, "2024-05-03").notices
+
+    assert failed == "A check did not hold in “Checked” for March 2024, as it is now: Debits equal credits."
+    assert restated.endswith("Rent was −$410.00 and is now −$411.00 (down by $1.00).")
 
 
 def test_a_period_that_was_not_over_is_not_restated(member, books, clock):

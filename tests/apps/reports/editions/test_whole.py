@@ -14,7 +14,7 @@ def test_a_late_posting_restates_a_profit_and_loss_by_its_pinned_mapping(member,
 
     assert pack.notices[0] == (
         "Restated: “Profit and loss” for March 2024 has changed since it was reported. Net profit was "
-        "$1,090.00 and is now $1,065.00 (−$25.00), and 2 other figures moved."
+        "$1,090.00 and is now $1,065.00 (down by $25.00), and 2 other figures moved."
     )
     assert [row[2].text for row in pack.annexes[1].rows] == ["journal.csv:18"]
     assert [one.now.value for one in pack.parts[0].findings.figures if one.lead] == [1100]
