@@ -7,8 +7,8 @@ from apps.exports.pdf.appendix import Appendix
 from apps.exports.pdf.body import Body, annex_of
 from apps.exports.pdf.typesetting import Data
 
-MOST_FIGURES = 5_000
-MOST_CELLS = 20_000
+MOST_FIGURES = 2_500
+MOST_CELLS = 10_000
 """Of annexes, or of the result of a run from the SQL box."""
 MOST_LETTERS = 1_000_000
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +19,8 @@ _FOLDER = Path(__file__).parent
 _UNPRINTED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _IN_INTER = frozenset([*map(chr, range(0x100)), *"−–—‘’“”•…€"])
 _IN_NO_FONT = "\U0010fffd"
+_ONE_AT_A_TIME = threading.Lock()
+_REMEMBERED = 10
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,14 @@ class Copy:
 
 
 def as_pdf(template: str, copy: Copy) -> bytes:
-    return _compile(template, copy, format="pdf")[0]
+    """One at a time, as a long one takes hundreds of megabytes."""
+    with _ONE_AT_A_TIME:
+        try:
+            return _compile(template, copy, format="pdf")[0]
+        finally:
+            # Typst keeps what it laid out until it has made this many other documents.
+            for _ in range(_REMEMBERED + 1):
+                _compile("letters.typ", Copy("[]", False), format="svg")
 
 
 def as_png(template: str, copy: Copy, *, scale: int) -> bytes:
