@@ -32,9 +32,14 @@ def bar(destination: Destination, version: Version) -> str:
         return ""
     if (seen := destination.consented_to) is None:
         return WANTING
+    return lapse(seen, version)
+
+
+def lapse(seen: Version, version: Version) -> str:
+    """Why an owner's consent to one version does not cover another, if it does not."""
     if version.number <= seen.number:
         return LAPSED if _widens(seen, version) else ""
-    since = destination.report.versions.filter(number__range=(seen.number, version.number))
+    since = version.report.versions.filter(number__range=(seen.number, version.number))
     for before, after in pairwise(since.select_related("author")):
         # What an owner adds, an owner has consented to.
         if after.author.role != Member.Role.OWNER and _widens(before, after):

@@ -1,5 +1,6 @@
 """An edition as a workbook, a PDF or a CSV file."""
 
+from dataclasses import replace
 from pathlib import Path
 from uuid import UUID
 
@@ -12,6 +13,9 @@ from apps.exports.formats import PACK_FORMATS
 from apps.exports.views import as_download
 from apps.reports.access import edition_or_404
 from apps.reports.contents import pack_of
+from apps.reports.delivering import released
+
+_DRAFT = "Draft: this edition is a preview or a test, or has not been approved."
 
 
 @require_safe
@@ -21,7 +25,10 @@ def edition_file(request: MemberRequest, report_id: UUID, edition_id: UUID, suff
         raise Http404
 
     def write(target: Path) -> None:
-        format.write_pack(pack_of(edition), target)
+        pack = pack_of(edition)
+        format.write_pack(
+            pack if released(edition) else replace(pack, notices=(_DRAFT, *pack.notices)), target
+        )
 
     title = f"{str(edition)[:48]} {edition.due_at.astimezone(edition.workspace.zone):%Y-%m-%d}"
     return as_download(request, format, write, title, back_to=edition.get_absolute_url())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cache, partial
 
 from django.urls import reverse
 from django.utils import timezone
@@ -11,8 +12,8 @@ from agent.answer.formats import NOT_AVAILABLE, shifted
 from agent.variance.key_figure import Findings, KeyFigure
 from apps.exports.csv_lines import csv_lines
 from apps.exports.pack import FICTIONAL, absolute
-from apps.reports import contents, delivering
-from apps.reports.models import Edition, Handover, Piece, Report
+from apps.reports import consent, contents, delivering
+from apps.reports.models import Edition, Feed, Handover, Piece, Report
 from connectors.core.tables import Unit, Value
 
 COLUMNS = (
@@ -27,17 +28,11 @@ _GRACE = timedelta(minutes=15)
 Fields = dict[str, Value]
 
 
-def key_figures_csv(report: Report) -> bytes:
+def key_figures_csv(feed: Feed) -> bytes:
     """Reads no evidence and no source."""
-    served, later = None, []
-    editions = report.editions.filter(cause__in=Edition.ISSUED).select_related("version")
-    for edition in editions.order_by("-due_at", "-created_at").iterator():
-        if delivering.released(edition):
-            served = edition
-            break
-        later.append(edition)
-
-    doubts = list(_doubts(report, later))
+    report = feed.report
+    served, passed_over = _latest(feed)
+    doubts = list(_doubts(report, passed_over))
     notes = [*[FICTIONAL] * report.workspace.is_demo, *doubts, *(served.notices if served else ())]
     rows = list(_rows(served)) if served else []
     state: Fields = {"status": "stale" if doubts else "current"}
@@ -45,20 +40,34 @@ def key_figures_csv(report: Report) -> bytes:
         # Headings alone would look like a report of nothing, or of zero.
         rows, state = [{"value": NOT_AVAILABLE}], {"status": "no data"}
         notes.insert(
-            0, "The latest edition has no key figure." if served else "No edition has been released."
+            0, "The latest edition has no key figure." if served else "There is no edition to serve."
         )
     state["note"] = " ".join(notes)
     return b"".join(csv_lines([COLUMNS, *([(row | state).get(name) for name in COLUMNS] for row in rows)]))
 
 
-def _doubts(report: Report, later: list[Edition]) -> Iterator[str]:
-    """Why the figures may not be the newest. `later` are the editions that were passed over, newest first."""
+def _latest(feed: Feed) -> tuple[Edition | None, Edition | None]:
+    """The edition to serve, and the newest one that was passed over for it."""
+    # As for a destination, an analyst cannot widen what an owner let out.
+    seen = feed.report.versions.filter(created_at__lte=feed.created_at).latest("number")
+    lapse = cache(partial(consent.lapse, seen))
+    editions = feed.report.editions.filter(cause__in=Edition.ISSUED).select_related("version")
+    passed_over = None
+    for edition in editions.order_by("-due_at", "-created_at").iterator():
+        if delivering.released(edition) and not lapse(edition.version):
+            return edition, passed_over
+        passed_over = passed_over or edition
+    return None, passed_over
+
+
+def _doubts(report: Report, passed_over: Edition | None) -> Iterator[str]:
+    """Why the figures may not be the newest."""
 
     def day(moment: datetime) -> str:
         return f"{moment.astimezone(report.workspace.zone):%Y-%m-%d}"
 
-    if later:
-        yield f"The edition due on {day(later[0].due_at)} {_fate(later[0])}."
+    if passed_over:
+        yield f"The edition due on {day(passed_over.due_at)} {_fate(passed_over)}."
     if report.paused_at:
         yield f"The report has been paused since {day(report.paused_at)}."
     elif report.next_at and report.next_at + _GRACE < timezone.now():
@@ -70,6 +79,8 @@ def _fate(edition: Edition) -> str:
         return "failed"
     if edition.status == Edition.Status.WORKING:
         return "is still running"
+    if delivering.released(edition):
+        return "reads other records than this address was made for. An owner can make a new address"
     declined = Handover.objects.filter(edition=edition, approved=False).exists()
     return "was not approved" if declined else "waits for approval"
 

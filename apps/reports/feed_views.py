@@ -27,7 +27,7 @@ def serve(request: HttpRequest) -> HttpResponse:
     feed = feeds.opened_by(request.GET.get("token", ""))
     if feed is None or (feed.report.workspace.is_demo and not demo_is_open(request)):
         return HttpResponse("Not found.\n", status=404, content_type="text/plain", headers=_PRIVATE)
-    figures = key_figures_csv(feed.report)
+    figures = key_figures_csv(feed)
     feeds.note_use(feed)
     return HttpResponse(figures, content_type=CONTENT_TYPE, headers=_PRIVATE)
 

@@ -30,7 +30,19 @@ from tests.shared import program
 
 @pytest.fixture
 def report(member):
-    return member.workspace.reports.create(owner=member)
+    report = member.workspace.reports.create(owner=member)
+    set_up(report, member)
+    return report
+
+
+def set_up(report, author, sections=(PROFIT,), **options):
+    record, number = (
+        Setup(title="", sections=sections, **options).model_dump_json(),
+        report.versions.count() + 1,
+    )
+    report.versions.create(
+        workspace=report.workspace, number=number, record=record, method="{}", author=author
+    )
 
 
 @pytest.fixture
@@ -38,12 +50,10 @@ def address(member, report):
     return f"{reverse('feed')}?token={feeds.make(member, report, 'Board model')[1]}"
 
 
-def add_edition(report, month, cause="schedule", status="ready", approval=False, unshown=(), **fields):
+def add_edition(report, month, cause="schedule", status="ready", unshown=(), **fields):
     """With no run of its own worth reading. Its one figure is minus its month's number, and a half."""
     workspace, owner = report.workspace, report.owner
-    record = Setup(title="Month end", sections=(PROFIT,), approval=approval).model_dump_json()
-    number, due_at = report.versions.count() + 1, datetime(2024, month + 1, 3, tzinfo=UTC)
-    version = report.versions.create(workspace=workspace, number=number, record=record, author=owner)
+    version, due_at = report.version, datetime(2024, month + 1, 3, tzinfo=UTC)
     edition = report.editions.create(
         id=uuid4(), workspace=workspace, version=version, cause=cause, status=status, due_at=due_at, **fields
     )
@@ -92,6 +102,9 @@ def test_a_real_edition_is_served_and_downloaded(client, member, tmp_path):
         return client.get(reverse("edition-file", args=[report.id, edition.id, suffix]))
 
     assert "month-end-2024-04-03.csv" in download("csv")["Content-Disposition"]
+    assert b"Draft" not in download("csv").getvalue()
+    report.editions.update(cause="preview")
+    assert b"Draft" in download("csv").getvalue()
     assert download("zip").status_code == 404
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("apps.exports.pdf.appendix.MOST_TRACED", 0)
@@ -102,7 +115,7 @@ def test_a_real_edition_is_served_and_downloaded(client, member, tmp_path):
 
 
 def test_only_the_latest_edition_that_may_leave_is_served_and_a_doubt_is_said(report, address):
-    assert served(address) == ("n/a", "no data", "No edition has been released.")
+    assert served(address) == ("n/a", "no data", "There is no edition to serve.")
     add_edition(report, 3, notices=["Restated: February."])
     add_edition(report, 2)  # made later, for an earlier period
     add_edition(report, 4, cause="preview")
@@ -116,9 +129,8 @@ def test_only_the_latest_edition_that_may_leave_is_served_and_a_doubt_is_said(re
     add_edition(report, 5, status="working")
     assert served(address) == ("-4.50", "stale", "The edition due on 2024-06-03 is still running.")
 
-    handover = Handover.objects.create(
-        workspace=report.workspace, edition=add_edition(report, 6, approval=True)
-    )
+    set_up(report, report.owner, approval=True)
+    handover = Handover.objects.create(workspace=report.workspace, edition=add_edition(report, 6))
     for handover.approved, said in (None, "waits for approval"), (False, "was not approved"):
         handover.save()
         assert served(address) == ("-4.50", "stale", f"The edition due on 2024-07-03 {said}.")
@@ -131,6 +143,21 @@ def test_only_the_latest_edition_that_may_leave_is_served_and_a_doubt_is_said(re
     report.paused_at = datetime(2024, 7, 9, tzinfo=UTC)
     report.save()
     assert served(address) == ("-6.50", "stale", "The report has been paused since 2024-07-09.")
+
+
+def test_an_analyst_cannot_widen_what_an_address_serves(member, report, address, django_user_model):
+    analyst = member.workspace.members.create(user=django_user_model.objects.create(), role="analyst")
+    set_up(report, analyst, (PROFIT.model_copy(update={"title": "P&L"}),))
+    add_edition(report, 3)
+    set_up(report, analyst, (PROFIT.model_copy(update={"parameters": {"source": "payroll"}}),))
+    add_edition(report, 4)
+
+    value, status, note = served(address)
+    assert (value, status) == ("-3.50", "stale") and "An owner can make a new address" in note
+    assert served(f"{reverse('feed')}?token={feeds.make(member, report, 'New')[1]}")[:2] == (
+        "-4.50",
+        "current",
+    )
 
 
 def test_a_line_too_small_for_the_reports_table_keeps_its_row(report, address, settings):
@@ -175,7 +202,7 @@ def test_only_an_owner_makes_one_and_each_has_its_own_name(client, member, repor
 
 
 def test_a_failure_does_not_log_the_token(address, monkeypatch, caplog):
-    monkeypatch.setattr(feed_views, "key_figures_csv", lambda report: 1 / 0)
+    monkeypatch.setattr(feed_views, "key_figures_csv", lambda feed: 1 / 0)
 
     with caplog.at_level(logging.DEBUG):
         assert Client(raise_request_exception=False).get(address).status_code == 500
