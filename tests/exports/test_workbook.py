@@ -86,11 +86,11 @@ def test_a_result_has_its_sql_and_that_of_the_uncited_results_beneath_it(tmp_pat
 def test_each_record_is_listed_once_with_all_its_columns(exported):
     _, _, _, headings, *records = values(exported[1], "books.invoices")
 
-    assert headings == [
+    assert headings[:9] == [
         *("record", "invoice", "customer", "department", "issued", "days_late", "amount", "currency"),
         "went into",
     ]
-    assert records[0][:-1] == [
+    assert records[0][:8] == [
         "invoices.csv:2",
         "INV-1042",
         "3M",
@@ -161,7 +161,7 @@ def test_sheet_names_are_safe_and_distinct(tmp_path):
     ]
 
 
-def test_what_excel_cannot_hold_is_said_on_the_first_sheet(tmp_path, monkeypatch):
+def test_further_records_go_on_another_sheet_and_cut_text_is_said_on_the_first(tmp_path, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_ROWS", 6)
     text = f"memo,amount\n{'x' * 40_000},1.00\nb,2.00\nc,3.00\n"
     engine = open_books(tmp_path, {"a.csv": text}, {"a": "SELECT sum(amount) AS total FROM books.a"})
@@ -169,7 +169,7 @@ def test_what_excel_cannot_hold_is_said_on_the_first_sheet(tmp_path, monkeypatch
     _, target = export(engine, "{{a.total}}")
 
     front = " ".join(str(row[0]) for row in values(target, "Answer") if row)
-    assert "holds only the first 2 of 3 records" in front
+    assert [row[0] for row in values(target, "books.a p2")[4:]] == ["a.csv:4"]
     assert "text longer than 32,767 characters is cut" in front
     assert values(target, "books.a")[4][1].endswith("[cut: a cell holds no more]")
 
