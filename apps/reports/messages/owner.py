@@ -8,8 +8,8 @@ from django.utils import dateformat
 from apps.exports.pack import absolute
 from apps.outbox.message import Email, subject_of
 from apps.outbox.wording import all_of
+from apps.reports import notices
 from apps.reports.models import Edition
-from apps.reports.notices import timing
 
 
 def failed(edition: Edition) -> Email:
@@ -18,7 +18,7 @@ def failed(edition: Edition) -> Email:
         "Failed",
         "could not be finished, so nothing was sent to its readers.",
         edition.reason,
-        timing(edition),
+        notices.timing(edition),
         "Once the cause is mended, try it again from the edition's page.",
     )
 

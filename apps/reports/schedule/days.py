@@ -1,5 +1,6 @@
 """The rules that pick a schedule's days, and how each is said."""
 
+from abc import ABC, abstractmethod
 from calendar import day_name, month_name, monthrange
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,10 +14,10 @@ from apps.reports.schedule.working_days import WorkingDays
 _LEAP_YEAR, _OTHER_YEAR = 2024, 2023
 
 
-class Days:
+class Days(ABC):
+    @abstractmethod
     def since(self, first: date) -> Iterator[date]:
         """That day and later ones, in order."""
-        raise NotImplementedError
 
     @property
     def notes(self) -> list[str]:

@@ -1,6 +1,8 @@
 """Each occurrence begins once, whatever happens to the clock, the schedulers and the report."""
 
+import json
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -80,6 +82,14 @@ def test_schedulers_that_tick_together_begin_each_once(desk, monkeypatch):
 
     assert [edition.due_at.day for edition in calls] == [2, 9, 16]
     assert len(begun(report)) == 3
+
+
+def test_on_postgresql_schedulers_and_an_editor_together_begin_each_once(new_tieout, database_url):
+    places = {"PYTHONPATH": str(Path(__file__).parents[3]), "DATABASE_URL": database_url}
+
+    race = new_tieout.start("-m", "tests.apps.reports.racing", program="python", **places).finish()
+
+    assert json.loads(race.stdout) == list(range(1, 11))
 
 
 def test_a_scheduler_that_read_the_report_before_it_was_paused_changes_nothing(desk):

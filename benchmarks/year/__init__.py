@@ -1,0 +1,1 @@
+"""A year of scheduled reports on a false clock, with two schedulers, downtime and kills."""
