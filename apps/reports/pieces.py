@@ -105,7 +105,10 @@ def _read(piece: Piece) -> dict[str, object]:
     findings = findings_of(piece.asked, answer, engine)
     _require_whole_period(findings, answer, engine)
     moved = restatements.moved(piece, findings, footing) if piece.role == Piece.Role.RECHECK else []
+    # The figures of a period that is still running are bound to move.
+    days = {"first_day": findings.start, "last_day": findings.end} if findings.end < engine.today else {}
     return {
+        **days,
         "findings": json.dumps(dump(findings)),
         "footing": json.dumps(dump(footing)),
         "changes": [dump(change) for change in moved],

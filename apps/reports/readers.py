@@ -6,6 +6,9 @@ from apps.outbox.models import Delivery
 from apps.reports import delivering
 from apps.reports.models import Destination, Edition
 
+FURTHEST = 50
+"""How many editions or periods are searched for one that the readers had."""
+
 
 def issued_before(edition: Edition) -> QuerySet[Edition]:
     """Those with figures, the last to end first."""
@@ -31,4 +34,6 @@ def received(edition: Edition) -> bool:
 def last_told(edition: Edition) -> Edition | None:
     """The last that was received, or else the first of all."""
     earlier = issued_before(edition).select_related("version")
-    return next(filter(received, earlier), None) or earlier.last()
+    return (
+        next(filter(received, earlier.filter(status=Edition.Status.READY)[:FURTHEST]), None) or earlier.last()
+    )

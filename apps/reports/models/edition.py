@@ -95,6 +95,8 @@ class Piece(models.Model):
     settled = models.BooleanField(default=False, help_text="Whether its run has ended, and has been read.")
     problem = models.TextField(blank=True, help_text="Why nothing of it is used, if so.")
     findings = models.TextField(blank=True, help_text="Its key figures, as JSON.")
+    first_day = models.DateField(null=True)
+    last_day = models.DateField(null=True, help_text="Of its period, if that was over and can be rechecked.")
     footing = models.TextField(blank=True, help_text="What its figures rest on, as JSON.")
     changes = models.JSONField(default=list, help_text="The figures that a recheck found to have moved.")
 
