@@ -62,7 +62,7 @@ class Watched:
     when: str = "true"
     """SQL. The figure is left out unless this holds in one of the periods."""
     alert: Alert = "move"
-    drivers: Measured | Detail | str = "Its records are beneath the figure."
+    drivers: Measured | Detail | str = "No drivers can be given. The figure opens to its records."
     """Or what a reader is told in their place."""
     key: str = ""
     """What it is known by from one period to the next, if `name` changes."""

@@ -26,7 +26,7 @@ from connectors.core.tables import Type, Value
 
 MOST_COLUMNS = 12
 MOST_ROWS = 5_000
-_NO_DRIVERS = "Its queries keep no finer detail to search for drivers. Its records are beneath the figure."
+_NO_DRIVERS = "Its queries keep no finer detail to search for drivers. The figure opens to its records."
 
 
 @dataclass(frozen=True)

@@ -5,30 +5,18 @@ from typing import Any
 from agent.blueprints.statements.parameters import scope_of
 from agent.blueprints.watch import DOWN, UP, Budgeted, Group, Watch, Watched
 
+_LINES, _TOTALS = "budget_comparison WHERE measure", "variance_totals WHERE line"
+
 
 def _groups(asked: Any) -> list[Group]:
     # A department or a group with income shows that less its costs, which is part of neither total.
     netted = asked.by != "account"
+    income, costs = (name + f" in {asked.account}" * bool(asked.account) for name in ("Income", "Costs"))
     amounts = [
-        Watched(
-            "Income line",
-            "@side",
-            "budget_comparison WHERE measure <> 'costs'",
-            "key",
-            UP,
-            "Profit" if netted else "Income",
-        ),
-        Watched(
-            "Income",
-            "@side",
-            "variance_totals WHERE line = 'Income'",
-            better=UP,
-            within="Profit" * (not netted),
-        ),
-        Watched("Cost line", "@side", "budget_comparison WHERE measure = 'costs'", "key", DOWN, "Costs"),
-        Watched(
-            "Costs", "@side", "variance_totals WHERE line = 'Costs'", better=DOWN, within="Profit", sign=DOWN
-        ),
+        Watched("Income line", "@side", f"{_LINES} <> 'costs'", "key", UP, "Profit" if netted else income),
+        Watched(income, "@side", f"{_TOTALS} = 'Income'", better=UP, within="" if netted else "Profit"),
+        Watched("Cost line", "@side", f"{_LINES} = 'costs'", "key", DOWN, costs),
+        Watched(costs, "@side", f"{_TOTALS} = 'Costs'", better=DOWN, within="Profit", sign=DOWN),
         Watched(
             "Profit",
             "sum(CASE line WHEN 'Income' THEN @side ELSE -@side END)",
