@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from agent.refooting.query import Query
 
 LABEL = "A year, a rank or an id, which no amount gives."
-TOO_MANY = "A spreadsheet has no formula for this over so many rows."
+TOO_MANY = "A spreadsheet has no formula for this, or none over so many rows."
 
 
 class Rows:

@@ -10,10 +10,12 @@ import openpyxl
 import pytest
 from xlsxwriter import Workbook
 
+from agent.engine.requested import NOT_FETCHED
 from agent.refooting import arithmetic, query, terms, totals
 from apps.exports import listings, sheets
 from apps.exports.calculations import Wanted, write_calculations
 from tests.engine.fixtures import source, table
+from tests.engine.paged import Paged, Workspace, deals
 from tests.engine.queries import company
 from tests.exports.libreoffice import changed, errors, recalculate
 from tests.memory import make_engine
@@ -302,3 +304,24 @@ def test_parts_keep_their_own_sheets_and_late_rows_keep_their_types(tmp_path, mo
 )
 def test_a_double_that_is_a_hair_off_is_rounded_as_the_exact_value_is(function, value, places, expected):
     assert terms.rounded(function, terms.Number(value, text=""), places).value == expected
+
+
+def test_a_record_of_several_fetches_is_listed_once_with_the_custom_fields_that_were_read(tmp_path):
+    engine = Workspace(tmp_path, Paged([deals()])).run()
+    results = [
+        engine.query("fees", "SELECT sum(fee) AS v FROM s.deals WHERE stage = 'won'"),
+        engine.query("every", "SELECT sum(amount) AS v FROM s.deals"),
+        engine.query("none", "SELECT amount FROM s.deals WHERE stage = 'open'"),
+    ]
+
+    calculations, target = export((engine, results))
+
+    headings, *rows = openpyxl.load_workbook(target)["s.deals"].iter_rows(min_row=4, values_only=True)
+    assert headings[3:] == ("amount", "fee", "went into", "key for every", "key for fees")
+    assert [row[3:6] for row in rows] == [
+        (10, 1, "fees, every"),
+        (20, 2, "fees, every"),
+        (40, NOT_FETCHED, "every"),
+    ]
+    assert [one.exported for one in calculations.controls] == [3, 70, 3]
+    assert not any(calculations.pasted(one.id, 1, "v") for one in results)
