@@ -55,7 +55,7 @@ class Arithmetic:
         def make(row: int) -> Term | None:
             found = values[row].as_py()
             if found is None or isinstance(found, date):
-                return found and day(found)
+                return day(found) if found else None
             if isinstance(found, bool):
                 return ONE if found else ZERO
             if not value.traits.from_evidence:
@@ -92,7 +92,7 @@ class Arithmetic:
 
     def _literal(self, value: Expr) -> Term | None:
         if value.value is None or isinstance(value.value, date):
-            return value.value and day(value.value)
+            return day(value.value) if value.value else None
         assert isinstance(value.value, int | Decimal)
         exact, query = Decimal(value.value), self._rows.query
         if value.label.startswith("$"):

@@ -29,7 +29,7 @@ class Rows:
 
     def __init__(self, query: "Query", stage: Stage) -> None:
         self.query, self.name = query, query.result.name
-        self.frame = Frame(query.session, stage)
+        self.frame: Frame = Frame(query.session, stage)
         self._fields: dict[Field, Maker] = {}
         self._places: dict[object, Places] = {}
 

@@ -132,6 +132,10 @@ def apply(op: str, *args: Term) -> Term | None:
         return last
     if (op == "*" and (first is ZERO or last is ZERO)) or (op in ("neg", "ABS") and first is ZERO):
         return ZERO
+    if op in ("MIN", "MAX"):
+        args = tuple(dict.fromkeys(args))
+        if all(isinstance(arg, Number) for arg in args):
+            return (min if op == "MIN" else max)(args, key=lambda arg: arg.value)
     if op in ("SUM", "MIN", "MAX") and len(args) == 1:
         return first
     if op == "-" and first is ZERO:

@@ -1,6 +1,7 @@
 """Aggregates and window functions, as totals over ranges of a list of contributions."""
 
 import itertools
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from agent.engine.records import Result, to_json
 from agent.engine.sql.calls import Call
 from agent.engine.sql.expressions import Field
 from agent.engine.sql.stages import new_id
+from agent.engine.written import filled
 from agent.refooting.frames import Frame
 from agent.refooting.grids import Flags, Grid, Keys, Places
 from agent.refooting.terms import ONE, ZERO, Cell, Maker, Step, Term, apply, is_constant, without_remnant
@@ -63,7 +65,8 @@ class Working:
         counted = [c.call.value for c in self.used if c.call.function == "count" and c.call.value]
         fields = [f for f in dict.fromkeys((*self.keys, *self.labels, *counted)) if _tells(f)]
         codes = {c.currency: c.title for c in reversed(self.used) if c.currency}
-        titles = [f.label for f in fields]
+        # The columns of a VALUES list keep no names of their own.
+        titles = [re.sub(r"^col\d+$", "label", f.label) for f in fields]
         titles += ["currency" if len(codes) == 1 else f"currency of {title}" for title in codes.values()]
         described: dict[str, pa.ChunkedArray] = {}
         rows = self.order[self.listed]
@@ -133,16 +136,14 @@ class Contributions:
         self._keyed: dict[Grid, Flags] = {}
         self._pasted: dict[int, str] = {}
         self._totals: dict[tuple[str, int, int], Term | None] = {}
-        self._carried: dict[tuple[str, int, int], Step | None] = {}
+        self._carried: dict[tuple[str, int, int], Term | None] = {}
         working.columns.append(self)
 
     @property
     def title(self) -> str:
         call = self.call
         what = "counted" if call.function == "count" or not call.value else call.value.label
-        return (
-            f"{what}, where {call.where.label}" if call.where and call.where.label != call.formula else what
-        )
+        return f"{what}, where {self._where}" if self._where else what
 
     @property
     def currency(self) -> str:
@@ -184,6 +185,11 @@ class Contributions:
         if (function, low, high) not in self._totals:
             self._totals[function, low, high] = self._total(function, low, high)
         return self._totals[function, low, high]
+
+    @property
+    def _where(self) -> str:
+        """Its FILTER, as it was written."""
+        return where.label if (where := self.call.where) and where.label != self.call.formula else ""
 
     def _total(self, function: str, low: int, high: int) -> Term | None:
         name = FUNCTIONS[function]
@@ -252,7 +258,7 @@ class Contributions:
             return None
         keyed[rows] = True
         size = 4 + grid.size // 250_000  # it is said once for each sheet that the rows fill
-        where = self.call.where.label if self.call.where else ""
+        where = filled(self._where, self.working.result.recipe)
         words, result = f"{self.working.words(lines.item(0))} {where}", self.working.result.name
         return KeyedTotal(
             value, pasted, size=size, grid=grid, column=column, rows=rows, words=words, result=result

@@ -16,7 +16,7 @@ from apps.exports.formulas import Formulas
 from apps.exports.listings import room
 from apps.exports.result_sheets import ResultSheet, ResultWriter
 from apps.exports.sheets import Book
-from apps.exports.working_sheets import aside_sheets, working_sheets
+from apps.exports.working_sheets import AsideSheet, WorkingSheet, aside_sheets, working_sheets
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def _write_part(book: Book, wanted: Wanted, number: int, calculations: Calculati
     # The database has told all that is needed, and its memory is better spent on the writing.
     pa.default_memory_pool().release_unused()
     extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
-    for sheet in (*results, *asides, *workings, *extracts):
+    every: list[ResultWriter | AsideSheet | WorkingSheet | ExtractSheet]
+    every = [*results, *asides, *workings, *extracts]
+    for sheet in every:
         sheet.write(part)
     calculations.controls += [control for sheet in extracts for control in sheet.controls()]
     cited = {result.id for result in wanted.results}

@@ -52,7 +52,7 @@ class Listing:
         return len(self._titles) - 1
 
     def key_columns(self, keys: Sequence[Keys]) -> dict[Keys, int]:
-        return {one: self.column(f"key for {one.result}") for one in keys}
+        return {one: self.column(f"key {n} for {one.result}") for n, one in enumerate(keys, 1)}
 
     def line(self, row: int) -> int:
         """A row's own line, or that of the next row that has one."""

@@ -125,7 +125,7 @@ class ResultWriter:
                     sheet.value(self._long[column.name], as_text(value))
             elif column.type.numeric:
                 # A formula that points at an empty cell would show a zero.
-                sheet.text(at, as_text(value) or NOT_AVAILABLE, RIGHT)
+                sheet.text(at, as_text(value) or NOT_AVAILABLE, {**RIGHT, "indent": 1})
             else:
                 sheet.value(at, value)
         for keys, at in self._keys.items():

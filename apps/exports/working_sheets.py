@@ -17,7 +17,7 @@ FIXED = "Which rows take part was fixed at export. The amounts are live."
 PASTED = "pasted, or resting on a pasted value"
 
 _BATCH = 5_000
-_LONGEST_TITLE = 60
+_LONGEST_TITLE = 44
 _SHORT = 100
 
 

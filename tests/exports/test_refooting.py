@@ -6,12 +6,14 @@ import re
 from decimal import Decimal
 from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pytest
 from xlsxwriter import Workbook
 
 from agent.engine.requested import NOT_FETCHED
 from agent.refooting import arithmetic, query, terms, totals
+from agent.refooting.grids import Grid
 from apps.exports import listings, sheets
 from apps.exports.calculations import Wanted, write_calculations
 from tests.engine.fixtures import source, table
@@ -221,7 +223,7 @@ def test_a_plain_sum_reads_the_extract_itself_and_a_difference_its_own_row(shape
         ).value
 
     assert re.fullmatch(
-        r"=SUMIFS\('s.invoices'!\$G\$5:\$G\$28,'s.invoices'!\S+,\"T\d+: all\"\)", formula("totals", "total")
+        r"=SUMIFS\('s.invoices'!\$G\$5:\$G\$28,'s.invoices'!\S+,\"T\d+: total\"\)", formula("totals", "total")
     )
     assert formula("grouped", "span") == "=E5-D5"
     formulas = [
@@ -317,7 +319,7 @@ def test_a_record_of_several_fetches_is_listed_once_with_the_custom_fields_that_
     calculations, target = export((engine, results))
 
     headings, *rows = openpyxl.load_workbook(target)["s.deals"].iter_rows(min_row=4, values_only=True)
-    assert headings[3:] == ("amount", "fee", "went into", "key for every", "key for fees")
+    assert headings[3:] == ("amount", "fee", "went into", "key 1 for every", "key 2 for fees")
     assert [row[3:6] for row in rows] == [
         (10, 1, "fees, every"),
         (20, 2, "fees, every"),
@@ -325,3 +327,9 @@ def test_a_record_of_several_fetches_is_listed_once_with_the_custom_fields_that_
     ]
     assert [one.exported for one in calculations.controls] == [3, 70, 3]
     assert not any(calculations.pasted(one.id, 1, "v") for one in results)
+
+
+def test_a_key_says_its_signs_in_words():
+    _, key = Grid("t", 1).key(np.array([0]), "2026-03-01 *Sales? opening <> 0 AND days >= -5", "r")
+
+    assert key == "T1: 2026-03-01 Sales opening not 0 AND days at least minus 5"
