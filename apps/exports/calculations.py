@@ -1,9 +1,7 @@
 """The sheets beneath an answer: its results, their workings, and the extracts that they add up."""
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -42,9 +40,7 @@ class Calculations:
         return self.sheets[result_id].reasons.get(column, {}).get(row - 1, "")
 
 
-def write_calculations(
-    book: Book, wanted: Sequence[Wanted], folder: Path | None = None, files: ExitStack | None = None
-) -> Calculations:
+def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
     """Where there are several parts, each sheet's name starts with its part's number."""
     calculations = Calculations()
     for number, one in enumerate(wanted, 1):

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,21 +32,20 @@ _LONGEST_PROPERTY = 255
 
 def write_workbook(pack: Pack, target: Path | BinaryIO) -> None:
     """Needs no source. Nothing is written to `target` until every sheet is ready."""
-    with ExitStack() as files:
-        folder = files.enter_context(tempfile.TemporaryDirectory())
+    with tempfile.TemporaryDirectory() as folder:
         book = Book(Workbook(target, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}))
         named = {"title": pack.title, "author": pack.preparer, "company": pack.entity}
         book.workbook.set_properties(
             {key: printable(text)[:_LONGEST_PROPERTY] for key, text in named.items()}
         )
-        _fill(book, pack, Path(folder), files)
+        _fill(book, pack)
         try:
             book.workbook.close()
         except FileCreateError as error:
             raise Refused(f"The workbook cannot be written: {error}") from None
 
 
-def _fill(book: Book, pack: Pack, folder: Path, files: ExitStack) -> None:
+def _fill(book: Book, pack: Pack) -> None:
     # Sheets stand in the order in which they are made. The first is filled in late, as it links to the
     # others and says what they had to leave out.
     is_report = len(pack.parts) != 1 or pack.parts[0].findings is not None
@@ -62,7 +60,7 @@ def _fill(book: Book, pack: Pack, folder: Path, files: ExitStack) -> None:
     )
 
     wanted = [_wanted(part) for part in pack.parts]
-    calculations = write_calculations(book, wanted, folder, files)
+    calculations = write_calculations(book, wanted)
     defined = [one for part in pack.parts for one in part.answer.definitions]
     write_sources(sources_sheet, [(one.engine, one.results) for one in wanted], defined)
 
