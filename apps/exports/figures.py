@@ -39,6 +39,7 @@ from connectors.core.tables import Unit
 
 _FIRST_ROW = 4
 _OUTCOME = 7
+_LONGEST_LABEL = 45
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,8 @@ class Figures:
         cells = self._rows[id][figure.row - 1].values()
         labels: list[str] = []
         for text in (c.value for c in cells if isinstance(c.value, str) and c.value != figure.currency):
-            labels += [text[:30]] * (not any(label in text for label in labels))  # an id may repeat a name
+            if not any(label in text for label in labels):  # an id may repeat a name
+                labels.append(text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…")
         return " · ".join([figure.result.replace("_", " "), *labels[:2], figure.column.replace("_", " ")])
 
     def write(self, sheet: Sheet, column: int, part: Part, shown: Shown, style: Style | None = None) -> str:
