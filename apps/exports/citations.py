@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count, takewhile
+from itertools import count
 
 from agent.answer.document import Block, Chart, Figure, Grid
 from agent.answer.formats import display
@@ -71,10 +71,12 @@ def _placed(blocks: Sequence[Block], figures: Mapping[str, Figure]) -> Iterator[
         elif isinstance(block, Grid):
             for row in block.rows:
                 # The words after the first amount are remarks on it, and not its name.
-                before = takewhile(lambda cell: not any(span.figure for span in cell), row.cells)
+                before = row.cells[
+                    : next((n for n, one in enumerate(block.headings) if one.numeric and n), 1)
+                ]
                 names = [name for name in map(plain, before) if name][:_MOST_NAMES]
                 for cell, heading in zip(row.cells, block.headings, strict=True):
-                    if names and len(cell) == 1 and cell[0].figure:
+                    if names and cell not in before and len(cell) == 1 and cell[0].figure:
                         yield cell[0].figure, _joined(*names, plain(heading.spans))
 
 

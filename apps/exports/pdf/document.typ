@@ -48,8 +48,8 @@
   } else if one.kind == "chart" {
     block(spacing: 18pt, layout(room => chart(one, room.width / one.width, cited: cited)))
   } else {
-    // A short one that leads in to a table or a list stays with it.
-    block(sticky: next.kind in ("table", "list") and length(one.spans) < 250, par(spans(one.spans)))
+    // A short one that leads in to a table, a list or a chart stays with it.
+    block(sticky: next.kind in ("table", "list", "chart") and length(one.spans) < 250, par(spans(one.spans)))
   }
 }
 

@@ -70,9 +70,10 @@ def _table(columns: Sequence[Column], roles: Sequence[str], note: str) -> Data:
     share = min(1, (room - least) / (sum(wanted) - least or 1))
     grown = [low + (high - low) * share for low, high in zip(widths, wanted, strict=True)]
     # What room is left goes first to headings that would wrap.
-    for place, column in enumerate(columns):
-        short = min(_ems(_text(column.heading)), _LONGEST_WORD) + _GAP - grown[place]
-        grown[place] += short if 0 < short <= room - sum(grown) else 0
+    headed = [min(_ems(_text(column.heading)), _LONGEST_WORD) + _GAP for column in columns]
+    short = [max(0, wants - has) for wants, has in zip(headed, grown, strict=True)]
+    share = min(1, (room - sum(grown)) / (sum(short) or 1))
+    grown = [has + more * share for has, more in zip(grown, short, strict=True)]
     # The rest goes to long text. Amounts far from their labels are hard to read across, so a table of few
     # columns and no such text is not stretched.
     wordy = [width > _WIDEST_TEXT for width in wanted]
