@@ -77,7 +77,7 @@ def _catch_up(report: Report, now: datetime) -> None:
             moment, number = min(settings.created_at, now), settings.number
             due += timetable.take(moment)
             changes = {"time_zone": settings.time_zone, "calendar": settings.conventions.calendar}
-            timetable.change(Timing(**timing.model_dump() | changes), moment)
+            timetable.change(Timing.model_validate(timing.model_dump() | changes), moment)
         due += timetable.take(now)
     except Refused as why:
         refusal = f"It is no longer scheduled. {why} Edit its schedule."

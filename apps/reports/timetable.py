@@ -57,9 +57,11 @@ class Timetable(BaseModel):
 
     def change(self, timing: Timing | None, moment: datetime) -> None:
         """Once all that was due by that moment is taken. A day's occurrence is neither repeated nor lost."""
-        if timing != self.timing:
-            self.next_at = timing and (self._overtaken(timing, moment) or self._first(timing, moment))
-            self.timing = timing
+        if timing is None:
+            self.next_at = None
+        elif timing != self.timing:
+            self.next_at = self._overtaken(timing, moment) or self._first(timing, moment)
+        self.timing = timing
 
     def _first(self, timing: Timing, moment: datetime) -> datetime | None:
         return next((at for at in timing.after(moment) if not self._has_run(timing, at)), None)
