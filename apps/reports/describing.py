@@ -9,6 +9,7 @@ from agent.blueprints import registry
 from agent.blueprints.cards import slots
 from agent.errors import Refused
 from agent.variance.section import Section
+from apps.blueprints.services import is_deleted
 from apps.reports.models import Report, Version
 from apps.reports.pinning import pins_of
 from apps.reports.scheduler import timing_of
@@ -34,6 +35,8 @@ class Described:
     parameters: list[tuple[str, str]]
     method: list[str]
     """What it is pinned to."""
+    offered: bool
+    """Whether its blueprint is still in the library."""
 
 
 def schedule_of(report: Report, setup: Setup) -> str:
@@ -69,7 +72,8 @@ def sections_of(version: Version) -> list[Described]:
             *(f"Definition {name}, version {n}." for name, n in method.definitions.items()),
         ]
         parameters = [(title, re.sub(r",(?=[a-z])", ", ", text)) for title, text in given if text]
-        described.append(Described(section, f"{scope}.", parameters, held))
+        offered = not is_deleted(workspace, section.blueprint)
+        described.append(Described(section, f"{scope}.", parameters, held, offered))
     return described
 
 

@@ -128,7 +128,9 @@ def _notices(edition: Edition, parts: Sequence[Part]) -> list[str]:
     titles: dict[str, list[str]] = {}
     for part in parts:
         for notice in part.answer.notices:
-            titles.setdefault(notice, []).append(part.piece.run.question)
+            titles.setdefault(notice, []).append(
+                part.piece.run.question if part.findings else part.piece.question
+            )
     named = (text if len(parts) == 1 else f"{', '.join(where)}: {text}" for text, where in titles.items())
     return list(dict.fromkeys([*edition.notices, *named]))
 

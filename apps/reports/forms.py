@@ -203,7 +203,7 @@ class SectionForm(forms.Form):
         comparisons, self.usual = checking.comparisons(blueprint), engine.conventions.materiality
         budgets = [(feed.name, feed.name) for feed in feeds.all if feed.has("budget_lines")]
         self._offer("against", [(one, AGAINST[one]) for one in comparisons])
-        self._offer("budget_source", [("", "The same as the actuals'"), *budgets])
+        self._offer("budget_source", [("", "The same as the actuals"), *budgets])
         self._offer("needs", [("", f"{_NEEDS[self.usual.needs]}, as usual"), *_NEEDS.items()])
         self.fields["amount"].widget.attrs["placeholder"] = f"{self.usual.amount:,f}"
         self.fields["percent"].widget.attrs["placeholder"] = f"{self.usual.percent:f}"

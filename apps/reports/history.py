@@ -11,7 +11,7 @@ from django.utils.timesince import timesince
 
 from agent.context.quoting import counted
 from agent.conventions.calendar import Calendar
-from agent.conventions.period import Period
+from agent.conventions.period import Period, spoken
 from agent.conventions.typed import Reader
 from agent.errors import Refused
 from agent.variance.section import Section
@@ -19,7 +19,7 @@ from apps.accounts.models import Workspace
 from apps.outbox import wording
 from apps.outbox.models import Delivery
 from apps.outbox.templatetags.outbox import tone
-from apps.reports import consent, destinations
+from apps.reports import consent, delivering, destinations
 from apps.reports.contents import findings_in
 from apps.reports.models import Destination, Edition, Piece, Report, Version
 from apps.reports.notices import lateness
@@ -62,6 +62,7 @@ class Line:
     edition: Edition
     period: str
     outcome: State
+    material: int
     late: str
     deliveries: list[State]
 
@@ -85,16 +86,12 @@ def with_details(editions: QuerySet[Edition]) -> QuerySet[Edition]:
 def line_of(edition: Edition, pins: Pins) -> Line:
     late = lateness(edition)
     found = [one for one in map(findings_in, edition.pieces.all()) if one]
-    material = sum(figure.material for one in found for figure in one.figures)
-    outcome = edition.get_status_display()
-    if edition.status == Status.READY and material:
-        outcome = counted(material, "material variance")
-    elif hasattr(edition, "retry"):
-        outcome = "Failed, and tried again"
+    whole = edition.status == Status.READY
     return Line(
         edition,
         period_of(edition, pins),
-        State(outcome, _TONES.get(edition.status, "")),
+        State("Failed, and tried again") if hasattr(edition, "retry") else state_of(edition),
+        sum(figure.material for one in found for figure in one.figures) if whole else 0,
         timesince(edition.due_at, edition.due_at + late, depth=1) if late else "",
         _deliveries(edition),
     )
@@ -110,10 +107,8 @@ def period_of(edition: Edition, pins: Pins) -> str:
         elif period := pins.period(edition.version, section, edition.due_at):
             periods.append(period)
     # A balance on a month's last day goes by the name of that month.
-    ends = {one.end for one in periods if one.days > 1}
-    return "; ".join(
-        dict.fromkeys(one.name or one.dates for one in periods if one.days > 1 or one.end not in ends)
-    )
+    names = {one.name or one.dates: spoken(one.end) for one in periods}
+    return "; ".join(name for name, end in names.items() if name != end or [*names.values()].count(end) == 1)
 
 
 def state_of(edition: Edition) -> State:
@@ -143,13 +138,15 @@ def needs_of(report: Report, version: Version) -> Iterator[Need]:
 
 def _deliveries(edition: Edition) -> list[State]:
     handover = getattr(edition, "handover", None)
+    if not handover or edition.status == Status.FAILED:
+        return []
+    if edition.status == Status.QUIET and not edition.test_to_id:
+        return [State("Stayed quiet")]
+    if delivering.needs_approval(edition) and not handover.approved:
+        return [State("Needs approval", "waiting") if handover.approved is None else State("Declined")]
     states = Counter(State(wording.label(one), tone(one)) for one in edition.deliveries.all())
-    if handover and handover.skipped:
+    if handover.skipped:
         states[State("Skipped", "waiting")] = len(handover.skipped)
-    if handover and not states and edition.status == Status.READY:
-        if edition.cause in Edition.ISSUED and edition.version.setup.approval and not handover.approved:
-            return [State("Needs approval", "waiting") if handover.approved is None else State("Declined")]
-        return [State("No destination")]
     if len(states) < 2:
-        return list(states)
+        return list(states) or [State("No destination")]
     return [State(f"{state.text}: {times}", state.tone) for state, times in states.items()]

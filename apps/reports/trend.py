@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import pairwise
+from statistics import median_low
 
 from django.urls import reverse
 
@@ -62,7 +63,7 @@ class Trend:
         """What makes one period no match for another."""
         said = [f"The method changed for {one.found.period}." for one in self.columns if one.new_method]
         said += [
-            f"Nothing was issued for the time between {before.found.period} and {after.found.period}."
+            f"There are no figures for the periods between {before.found.period} and {after.found.period}."
             for before, after in pairwise(self.columns)
             if after.after_gap
         ]
@@ -113,24 +114,27 @@ def _columns(newest_first: Sequence[Piece], pins: Pins) -> list[Column]:
         passed.add(asked)
     ordered = [chosen[span] for span in sorted(chosen)]
     steps = [after.found.end - before.found.end for before, after in pairwise(ordered)]
-    usual = min(filter(None, steps), default=timedelta())
+    usual = median_low(list(filter(None, steps)) or [timedelta()])
     return ordered[:1] + [
         Column(
             after.piece,
             after.found,
-            after_gap=step * 2 > usual * 3 or _leaves_days_out(before.piece, after.piece, pins),
+            after_gap=_skips(before.piece, after.piece, pins, long_step=step * 2 > usual * 3),
             new_method=_new_method(before.piece, after.piece, pins),
         )
         for (before, after), step in zip(pairwise(ordered), steps, strict=True)
     ]
 
 
-def _leaves_days_out(before: Piece, after: Piece, pins: Pins) -> bool:
+def _skips(before: Piece, after: Piece, pins: Pins, *, long_step: bool) -> bool:
     """By the periods that were asked for, since a balance is found for one day of its month."""
     first, second = (
         pins.period(one.edition.version, one.asked, one.edition.due_at) for one in (before, after)
     )
-    return bool(first and second and second.days > 1 and second.start > first.after)
+    if not (first and second) or second.start == first.after:
+        return False
+    # Single days, and periods that overlap as a year to date does, have only their usual pace to go by.
+    return long_step or (second.days > 1 and second.start > first.after)
 
 
 def _new_method(before: Piece, after: Piece, pins: Pins) -> bool:
@@ -159,7 +163,9 @@ def _points(
                 figure, run = change.now, change.now_run
             if _amount(figure) == _amount(change.now):
                 was = change.shown[0]
-        shown = traced(figure, run) if figure else Shown("no data", None)
+        # A small line may have an amount, and yet have had no room in the edition's table.
+        lacking = "not listed" if any(one.key == key and one.now for one in found.unshown) else "no data"
+        shown = traced(figure, run) if figure else Shown(lacking, None)
         new_currency = bool(figure and figure.currency and currency and figure.currency != currency)
         currency = (figure and figure.currency) or currency
         yield Point(shown, figure, found.period, column.after_gap, column.new_method, new_currency, was)

@@ -9,7 +9,19 @@ from django.views.decorators.http import require_http_methods
 
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest
-from apps.reports import describing, destinations, editions, history, pinning, services, starter, trend
+from apps.blueprints.listing import Supply
+from apps.blueprints.services import browsing
+from apps.reports import (
+    consent,
+    describing,
+    destinations,
+    editions,
+    history,
+    pinning,
+    services,
+    starter,
+    trend,
+)
 from apps.reports.access import report_or_404, seen_in
 from apps.reports.models import Destination, Edition, Report
 from apps.runs.services import model_configured
@@ -40,14 +52,14 @@ def reports(request: MemberRequest) -> HttpResponse:
             {
                 "report": one,
                 "setup": version.setup,
-                "schedule": describing.schedule_of(one, version.setup),
+                "schedule": describing.schedule_of(one, version.setup).partition(". ")[0].rstrip("."),
                 "last": last,
                 "outcome": last and history.state_of(last),
                 "needs": list(history.needs_of(one, version)),
             }
         )
-    page = {"section": "reports", "rows": rows, "pack": None if rows else starter.month_end_pack(workspace)}
-    return render(request, "reports/reports.html", page)
+    pack = None if rows else starter.month_end_pack(Supply.of(browsing(workspace)).feeds)
+    return render(request, "reports/reports.html", {"section": "reports", "rows": rows, "pack": pack})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -80,7 +92,7 @@ def report(request: MemberRequest, report_id: UUID) -> HttpResponse:
             history.line_of(one, pins) for one in history.with_details(every)[shown.offset : shown.last]
         ],
         "page": shown,
-        "testable": destinations.of(found),
+        "reached": [one for one in destinations.of(found) if not consent.bar(one, version)],
         "versions": describing.versions_of(found, LATEST_VERSIONS),
     }
     return render(request, "reports/report.html", page)

@@ -1,6 +1,7 @@
 """Chromium against `tieout serve`: its real worker, the SDK and a scripted model."""
 
 import threading
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -234,3 +235,27 @@ def test_without_the_script_a_run_refreshes_and_a_figure_opens_as_a_page(site):
 
     expect(page.locator("main #exact")).to_have_text("20.52022672899")
     page.context.close()
+
+
+def test_a_report_is_made_from_a_blueprints_form_and_previewed(page):
+    last = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
+    before = last.replace(day=1) - timedelta(days=1)
+    fees = f"day,amount,currency\n{before:%Y-%m}-01,0.00,USD\n{before},400.00,USD\n{last},650.00,USD\n"
+    page.goto("/sources/")
+    page.locator("[type=file]").set_input_files({"name": "fees.csv", "mimeType": "", "buffer": fees.encode()})
+    page.get_by_role("button", name="Upload").click()
+    page.goto("/blueprints/explain_change/?table=uploads.fees&amount=amount&date=day")
+
+    page.get_by_role("button", name="Make a report").click()
+    page.get_by_label("Set against").select_option("prior year")
+    expect(page.locator("#id_section-against_dates")).to_contain_text(f"{last:%B} {last.year - 1}")
+    page.get_by_label("Set against").select_option("prior period")
+    page.get_by_label("Schedule").fill("every Monday at 7am")
+    expect(page.locator("#id_report-schedule_dates")).to_contain_text("Every Monday, at 07:00.")
+    page.get_by_role("button", name="Make the report").click()
+    page.get_by_role("button", name="Preview").dblclick()
+
+    page.get_by_role("link", name="$250.00").first.click()
+    expect(page.locator("#panel")).to_contain_text("$650.00")
+    page.locator(".crumbs").get_by_role("link", name="Explain a change").first.click()
+    expect(page.locator("#history tbody tr")).to_have_count(1)
