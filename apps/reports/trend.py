@@ -9,6 +9,7 @@ from statistics import median_low
 from django.urls import reverse
 
 from agent.answer.document import Figure
+from agent.conventions.period import Period
 from agent.variance.key_figure import Findings, KeyFigure
 from agent.variance.section import Section
 from apps.answers.cells import Shown
@@ -60,12 +61,17 @@ class Trend:
 
     @property
     def remarks(self) -> list[str]:
-        """What makes one period no match for another."""
+        """What makes a period doubtful, or no match for another."""
         said = [f"The method changed for {one.found.period}." for one in self.columns if one.new_method]
         said += [
             f"There are no figures for the periods between {before.found.period} and {after.found.period}."
             for before, after in pairwise(self.columns)
             if after.after_gap
+        ]
+        said += [
+            f"A check did not hold for {one.found.period}."
+            for one in self.columns
+            if footing_in(one.piece).failed_checks
         ]
         points = [point for row in self.rows for point in row.points]
         said += [f"{point.period} has been restated." for point in points if point.restated]
@@ -98,7 +104,7 @@ def trends_of(report: Report, setup: Setup, pins: Pins) -> list[Trend]:
 
 def traced(figure: Figure, run_id: str) -> Shown:
     """Signed and in full, whatever its place in the answer made of it."""
-    text = figure.display if figure.display.endswith(("point", "points")) else signed(figure, figure.value)
+    text = signed(figure, figure.value).replace("%", " points" if " point" in figure.display else "%")
     return Shown(text, reverse("figure", args=[run_id, figure.id]), figure.warnings)
 
 
@@ -108,7 +114,7 @@ def _columns(newest_first: Sequence[Piece], pins: Pins) -> list[Column]:
     passed = set()
     for piece in newest_first:
         # A daily report has thirty editions for one month, and their findings are slow to read.
-        asked = piece.asked.period, pins.period(piece.edition.version, piece.asked, piece.edition.due_at)
+        asked = _asked(piece).period, _period(piece, pins)
         if asked not in passed and len(chosen) < PERIODS and (found := findings_in(piece)):
             chosen.setdefault((found.end, found.start), Column(piece, found))
         passed.add(asked)
@@ -128,9 +134,7 @@ def _columns(newest_first: Sequence[Piece], pins: Pins) -> list[Column]:
 
 def _skips(before: Piece, after: Piece, pins: Pins, *, long_step: bool) -> bool:
     """By the periods that were asked for, since a balance is found for one day of its month."""
-    first, second = (
-        pins.period(one.edition.version, one.asked, one.edition.due_at) for one in (before, after)
-    )
+    first, second = _period(before, pins), _period(after, pins)
     if not (first and second) or second.start == first.after:
         return False
     # Single days, and periods that overlap as a year to date does, have only their usual pace to go by.
@@ -139,7 +143,7 @@ def _skips(before: Piece, after: Piece, pins: Pins, *, long_step: bool) -> bool:
 
 def _new_method(before: Piece, after: Piece, pins: Pins) -> bool:
     old, new = (
-        (measure(one.asked), one.asked.period, pins.of(one.edition.version, one.section).method)
+        (measure(_asked(one)), _asked(one).period, pins.of(one.edition.version, one.section).method)
         for one in (before, after)
     )
     then, now = footing_in(before), footing_in(after)
@@ -169,6 +173,15 @@ def _points(
         new_currency = bool(figure and figure.currency and currency and figure.currency != currency)
         currency = (figure and figure.currency) or currency
         yield Point(shown, figure, found.period, column.after_gap, column.new_method, new_currency, was)
+
+
+def _asked(piece: Piece) -> Section:
+    """As `Piece.asked`, without a query for its run."""
+    return next(one for one in piece.edition.version.setup.sections if one.key == piece.section)
+
+
+def _period(piece: Piece, pins: Pins) -> Period | None:
+    return pins.period(piece.edition.version, _asked(piece), piece.edition.due_at)
 
 
 def _amount(figure: Figure | None) -> object:

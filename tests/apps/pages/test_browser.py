@@ -247,6 +247,7 @@ def test_a_report_is_made_from_a_blueprints_form_and_previewed(page):
     page.goto("/blueprints/explain_change/?table=uploads.fees&amount=amount&date=day")
 
     page.get_by_role("button", name="Make a report").click()
+    page.wait_for_url("/reports/new/**")
     page.get_by_label("Set against").select_option("prior year")
     expect(page.locator("#id_section-against_dates")).to_contain_text(f"{last:%B} {last.year - 1}")
     page.get_by_label("Set against").select_option("prior period")
