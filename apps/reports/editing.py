@@ -161,7 +161,8 @@ def edit_section(request: MemberRequest, report_id: UUID, key: str) -> HttpRespo
         raise Http404
     editor = _Editor.of(request, old.blueprint, pins_of(last)[key].method)
     editor.fill(old.parameters, old.model_dump(), {one.title for one in last.setup.sections} - {old.title})
-    setup = (section := editor.section(key)) and _with(last.setup, section)
+    section = editor.section(key)
+    setup = _with(last.setup, section) if section else None
     seen, problem = _save(request, report, setup)
     if setup and not problem:
         return redirect(f"{report.get_absolute_url()}#sections")

@@ -115,7 +115,7 @@ def _part(piece: Piece) -> Part:
     run, answer = piece.run, answer_of(piece.run)
     assert answer
     engine = engine_for(run)
-    drawn = {
+    drawn: dict[str, object] = {
         "figures": {figure.id: figure for figure in answer.figures},
         "blocks": blocks_of(answer, engine),
         "checks": [(check, check_cells(run, engine, check)) for check in answer.checks],

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 
 from agent.blueprints.blueprint import Blueprint
 from agent.blueprints.feeds import Feeds
+from agent.blueprints.parameters import names_in
 from agent.engine.engine import Engine
 from agent.errors import Refused
 from agent.saved.record import Saved
@@ -55,7 +55,7 @@ class Threshold(forms.DecimalField):
         mistakes = {"invalid": "Write a number, such as 25,000 or 7.5."}
         super().__init__(required=False, min_value=0, decimal_places=4, error_messages=mistakes, **options)
 
-    def to_python(self, value: Any) -> Decimal | None:
+    def to_python(self, value: Any) -> Any:
         text = str(value or "").strip().removesuffix("%" * (self.label == "Percent")).strip()
         # Only commas that part thousands: "7,5" must not become 75.
         if text and not re.fullmatch(r"-?([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]*)?", text):
@@ -147,6 +147,8 @@ class ParametersForm(BlueprintForm):
         filled = checking.filled(blueprint)
         self.slots = [slot for slot in self.slots if slot.name not in filled]
         self.fields = {slot.name: self.fields[slot.name] for slot in self.slots}
+        for name in blueprint.reads.keys() & self.fields.keys():
+            _keep_offered(self.fields[name], initial.get(name, ""))
 
     def validate(self) -> None:
         """What is wrong only for want of the period is left to `checking.check`, which has it."""
@@ -204,6 +206,7 @@ class SectionForm(forms.Form):
         budgets = [(feed.name, feed.name) for feed in feeds.all if feed.has("budget_lines")]
         self._offer("against", [(one, AGAINST[one]) for one in comparisons])
         self._offer("budget_source", [("", "The same as the actuals"), *budgets])
+        _keep_offered(self.fields["budget_source"], str(initial.get("budget_source", "")))
         self._offer("needs", [("", f"{_NEEDS[self.usual.needs]}, as usual"), *_NEEDS.items()])
         self.fields["amount"].widget.attrs["placeholder"] = f"{self.usual.amount:,f}"
         self.fields["percent"].widget.attrs["placeholder"] = f"{self.usual.percent:f}"
@@ -228,7 +231,7 @@ class SectionForm(forms.Form):
 
     def section(self, key: str, parameters: dict[str, str]) -> Section | None:
         """None if the blueprint cannot take that period, which is then marked."""
-        chosen = {"period": "today", "against": "nothing"} | self.cleaned_data
+        chosen: dict[str, Any] = {"period": "today", "against": "nothing"} | self.cleaned_data
         chosen["needs"] = chosen["needs"] or None
         if chosen["against"] != "budget":
             chosen |= {"budget_source": "", "budget_version": ""}
@@ -251,3 +254,12 @@ class SectionForm(forms.Form):
         field = self.fields[name]
         assert isinstance(field, forms.ChoiceField)
         field.choices = choices
+
+
+def _keep_offered(field: forms.Field, sources: str) -> None:
+    """A source that is down stays chosen, or an edit would quietly leave it out of every total."""
+    assert isinstance(field, forms.ChoiceField)
+    several = isinstance(field, forms.MultipleChoiceField)
+    chosen = names_in(sources) if several else filter(None, [sources])
+    lost = [(name, f"{name} (not available)") for name in chosen if not field.valid_value(name)]
+    field.choices = [*field.widget.choices, *lost]

@@ -89,7 +89,7 @@ def trends_of(report: Report, setup: Setup, pins: Pins) -> list[Trend]:
     newest_first = list(pieces.order_by("-edition__due_at", "-edition__finished_at"))
     changes = restated(report)
     rechecks = Piece.objects.filter(run_id__in={change.now_run for change in changes.values()})
-    told = {str(run): at for run, at in rechecks.values_list("run_id", "edition__finished_at")}
+    told = {str(run): at for run, at in rechecks.values_list("run_id", "edition__finished_at") if at}
 
     trends = []
     for section in setup.sections:

@@ -254,7 +254,7 @@ def test_a_report_is_made_from_a_blueprints_form_and_previewed(page):
     page.get_by_label("Schedule").fill("every Monday at 7am")
     expect(page.locator("#id_report-schedule_dates")).to_contain_text("Every Monday, at 07:00.")
     page.get_by_role("button", name="Make the report").click()
-    page.get_by_role("button", name="Preview").dblclick()
+    page.get_by_role("button", name="Preview", exact=True).dblclick()
 
     page.get_by_role("link", name="$250.00").first.click()
     expect(page.locator("#panel")).to_contain_text("$650.00")

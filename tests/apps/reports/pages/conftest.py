@@ -4,8 +4,9 @@ from apps.reports import forms
 from tests.apps.pages.conftest import visit
 from tests.apps.pages.helpers import as_sent, read
 from tests.apps.reports.editions.conftest import books, cheap, clock, woken
+from tests.apps.reports.editions.test_investigations import model
 
-__all__ = ["books", "cheap", "clock", "visit", "woken"]
+__all__ = ["books", "cheap", "clock", "model", "visit", "woken"]
 
 
 @pytest.fixture

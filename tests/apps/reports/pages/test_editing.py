@@ -172,6 +172,15 @@ def test_sections_are_added_edited_moved_and_removed_a_version_at_a_time(member,
     ]
 
 
+def test_an_edit_keeps_a_source_that_is_not_there_just_now(member, cheap, send):
+    gone = {"parameters": {"source": "books,down"}, "against": "budget", "budget_source": "plans"}
+    report = make_report(member, PROFIT.model_copy(update=gone))
+
+    send(reverse("report-section", args=[report.id, "profit"]), {"section-title": "Profit"})
+
+    assert report.version.setup.sections == (PROFIT.model_copy(update=gone | {"title": "Profit"}),)
+
+
 def test_an_edit_from_an_outdated_page_is_shown_back_before_it_is_saved(member, books, visit, send, press):
     report = make_report(member, PROFIT, FLUX)
     url = reverse("report-settings", args=[report.id])

@@ -11,6 +11,7 @@ from apps.reports.models import Edition, Report
 from tests.apps.pages.helpers import read
 from tests.apps.reports.editions.sums import section
 from tests.apps.reports.helpers import MAPPING, begin, make_report, run_edition
+from tests.apps.runs.threads import answer
 
 SALES = section("sales")
 
@@ -158,3 +159,17 @@ def test_an_edition_that_awaits_approval_is_listed_and_leaves_the_trend_if_decli
     page = visit(report.get_absolute_url())
     assert page.texts("#history .state")[-1] == "Declined"
     assert not page.all("#trends") and not page.all("#needs")
+
+
+def test_an_investigation_follows_its_section_and_is_marked_as_a_models(member, cheap, model, visit):
+    model(answer("Sales were {{sums[account=Sales].now}}."))
+
+    page = visit(run_edition(make_report(member, SALES)).get_absolute_url())
+
+    assert [one["class"] for one in page.all("section") if "part-" in one.attributes.get("id", "")] == [
+        "chapter",
+        "investigation",
+    ]
+    assert page.one(".investigation").text.startswith("Investigated by a model.")
+    assert page.texts(".investigation h2")[0] == "Why did Sales move?"
+    assert page.texts(".investigation a.figure") == ["$1,500.00"]
