@@ -1,5 +1,6 @@
 """The sheets beneath an answer: its results, their workings, and the extracts that they add up."""
 
+import gc
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -15,6 +16,8 @@ from apps.exports.listings import room
 from apps.exports.result_sheets import ResultSheet, ResultWriter
 from apps.exports.sheets import Book
 from apps.exports.working_sheets import AsideSheet, WorkingSheet, aside_sheets, working_sheets
+
+_LARGE = 50_000
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,28 @@ def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
     """Where there are several parts, each sheet's name starts with its part's number."""
     calculations = Calculations()
     for number, one in enumerate(wanted, 1):
-        if one.results:
-            _write_part(book, one, number if len(wanted) > 1 else 0, calculations)
+        if not one.results:
+            continue
+        prefix, part = "", ""
+        if len(wanted) > 1:
+            prefix, part = f"{number} ", f"Part {number}{f', {one.title}' if one.title else ''}. "
+        results, extracts = _write_formulas(book, one, prefix, part)
+        calculations.sheets |= {sheet.result.id: sheet for sheet in results}
+        if any(sheet.count > _LARGE for sheet in extracts):
+            # XlsxWriter keeps every link in memory, and can have that which the formulas took.
+            gc.collect()
+            pa.default_memory_pool().release_unused()
+        for sheet in extracts:
+            sheet.write(part)
+            calculations.controls += sheet.controls()
     return calculations
 
 
-def _write_part(book: Book, wanted: Wanted, number: int, calculations: Calculations) -> None:
+def _write_formulas(
+    book: Book, wanted: Wanted, prefix: str, part: str
+) -> tuple[list[ResultSheet], list[ExtractSheet]]:
+    """Gives the cited results' sheets, and the extracts, which are laid out but not yet written."""
     engine, formulas = wanted.engine, Formulas()
-    prefix = f"{number} " if number else ""
-    part = f"Part {number}{f', {wanted.title}' if wanted.title else ''}. " if number else ""
     with engine.reopen(wanted.results) as session:
         footing = Footing(engine, session, wanted.results, {id for id, _, _ in wanted.cells}, room())
         ids = [query.result.id for query in footing.results]
@@ -60,12 +76,9 @@ def _write_part(book: Book, wanted: Wanted, number: int, calculations: Calculati
         asides = aside_sheets(book, list(footing.asides), formulas, prefix)
         workings = working_sheets(book, footing.workings, formulas, prefix)
     # The database has told all that is needed, and its memory is better spent on the writing.
-    pa.default_memory_pool().release_unused()
     extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
-    every: list[ResultWriter | AsideSheet | WorkingSheet | ExtractSheet]
-    every = [*results, *asides, *workings, *extracts]
-    for sheet in every:
-        sheet.write(part)
-    calculations.controls += [control for sheet in extracts for control in sheet.controls()]
+    writers: list[ResultWriter | AsideSheet | WorkingSheet] = [*results, *asides, *workings]
+    for writer in writers:
+        writer.write(part)
     cited = {result.id for result in wanted.results}
-    calculations.sheets |= {one.sheet.result.id: one.sheet for one in results if one.sheet.result.id in cited}
+    return [one.sheet for one in results if one.sheet.result.id in cited], extracts

@@ -28,10 +28,10 @@ class Control:
 
 class ExtractSheet:
     def __init__(self, book: Book, extract: Extract, formulas: Formulas, prefix: str = "") -> None:
-        self._extract, self._formulas, self._long = extract, formulas, False
-        sheets = sheets_for(book, prefix + extract.name, int(extract.listed.sum()))
+        self._extract, self._long, self.count = extract, False, int(extract.listed.sum())
+        sheets = sheets_for(book, prefix + extract.name, self.count)
         listing = self._listing = formulas.grids[extract] = Listing(sheets, extract.listed)
-        formulas.columns[extract, None] = listing.column("record")
+        self._positions: dict[str | None, int] = {None: listing.column("record")}
         self._writers: list[tuple[str, Writer]] = [(RECORD, listing.writer(0, {}))]
         if extract.linked:
             self._writers.append((LINK, _link_writer(listing, listing.column("link"))))
@@ -39,7 +39,7 @@ class ExtractSheet:
             self._writers += [(column.name, write) for write in self._lay_out(column)]
         self._went_into = listing.writer(listing.column("went into"), {})
         keys = listing.key_columns(extract.keys)
-        formulas.columns.update({(extract, one): at for one, at in keys.items()})
+        formulas.columns.update({(extract, name): at for name, at in (self._positions | keys).items()})
         self._keys = [(one, listing.writer(at, {})) for one, at in keys.items()]
 
     def controls(self) -> Iterator[Control]:
@@ -47,7 +47,7 @@ class ExtractSheet:
         name = listing.sheets[0].name
 
         def whole(column: str | None) -> str:
-            return ",".join(listing.ranges(0, listing.count, self._formulas.columns[extract, column]))
+            return ",".join(listing.ranges(0, listing.count, self._positions[column]))
 
         yield Control(f"{name}: number of records", f"COUNTA({whole(None)})", Decimal(listing.count))
         for column in extract.amounts:
@@ -57,7 +57,7 @@ class ExtractSheet:
 
     def write(self, part: str = "") -> None:
         extract = self._extract
-        about = f"Records beneath the cited results: {self._listing.count:,}. {part}"
+        about = f"Records beneath the cited results: {self.count:,}. {part}"
         about += "Filter them freely, but sort only a copy, as formulas point at their rows."
         lines = self._listing.lines(extract.name, about, LONG_NUMBERS * self._long, filtered=True)
         writers = [write for _, write in self._writers] + [self._went_into] + [w for _, w in self._keys]
@@ -87,7 +87,7 @@ class ExtractSheet:
             # A number that is an id is text.
             yield (lambda sheet, value: plain(sheet, as_text(value))) if column.type.numeric else plain
             return
-        self._formulas.columns[extract, column.name] = at
+        self._positions[column.name] = at
         listing.fit(at, largest(extract.numbers(column.name)[extract.listed]), column.scale)
         yield listing.writer(at, {**INPUT, "num_format": number_format(column.scale)})
         if has_long(extract.cells(column.name).filter(extract.listed), column.scale):
