@@ -63,7 +63,7 @@ def test_rows_are_matched_by_label_and_a_missing_one_is_not_zero(books):
     assert "Pixel had no figure, against $15,000.00 for April 2026." in found.text
 
 
-def test_names_and_dates_that_move_are_matched_by_their_place_from_the_period(books, tmp_path):
+def test_names_and_dates_that_move_are_matched_from_the_period_and_the_bundle_verifies(books, tmp_path):
     trend = "SELECT date_trunc('month', day) AS month, sum(amount) AS cost FROM books.costs GROUP BY 1"
     engine = saving(
         books,

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pytest
 
 from agent.blueprints.across import explain_change
-from agent.bundle.verify import verify
 from agent.errors import Refused
 from agent.repeat.earlier import Earlier
 from agent.repeat.step import repeat
@@ -18,7 +17,6 @@ from connectors.core.errors import SourceError
 from tests.agent.variance.sections import near, report, section
 from tests.blueprints.files import books
 from tests.blueprints.ledgers import ledger
-from tests.bundle.sample import export
 from tests.memory import MemoryFetches
 
 LINES = """2026-04-10,Sales,income,-100000,USD,Acme,revenue
@@ -116,12 +114,11 @@ def test_the_notes_and_checks_say_which_period_each_is_of(may):
     assert "By account" not in may.text and "From revenue to net profit" in may.text
 
 
-def test_a_variance_opens_to_the_records_of_both_periods_and_its_bundle_verifies(may, tmp_path):
+def test_a_variance_opens_to_the_records_of_both_periods(may):
     [change] = [one.change for one in may.found.figures if one.label == "Hosting"]
 
     with may.engine.trace(may.engine.results.get(change.result_id), change.row, change.column) as trace:
         assert {one.record for one in trace.records()} == {f"ledger_lines.csv:{line}" for line in (5, 6, 7)}
-    assert not verify(export(may.answer, may.engine, tmp_path / "may.zip")).faults
 
 
 def test_a_repeat_months_later_has_the_same_days_and_keys_and_shows_what_was_restated(tmp_path):
