@@ -59,11 +59,8 @@ class Frame:
         rows = f"{self.table} AS mine LEFT JOIN {relation} AS other ON {same or 'true'}"
         return _whole(self.columns([f"other.{column}"], rows)[0])
 
-    def shown(self, fields: Sequence[Field], more: Sequence[str] = ()) -> list[pa.ChunkedArray]:
-        return self.columns([*map(_readable, fields), *more]) if fields or more else []
 
-
-def _readable(field: Field) -> str:
+def readable(field: Field) -> str:
     """DuckDB has dates, such as infinity, that nothing else can read."""
     if field.traits.type in (types.DATE, types.INSTANT, types.WALL_CLOCK):
         return f"CASE WHEN year({field.name}) BETWEEN 1 AND 9999 THEN {stored_sql(field)} END"

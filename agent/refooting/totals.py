@@ -13,7 +13,7 @@ from agent.engine.sql.calls import Call
 from agent.engine.sql.expressions import Field
 from agent.engine.sql.stages import new_id
 from agent.engine.written import filled
-from agent.refooting.frames import Frame
+from agent.refooting.frames import Frame, readable
 from agent.refooting.grids import Flags, Grid, Keys, Places
 from agent.refooting.terms import ONE, ZERO, Cell, Maker, Step, Term, apply, is_constant, without_remnant
 
@@ -70,8 +70,8 @@ class Working:
         titles += ["currency" if len(codes) == 1 else f"currency of {title}" for title in codes.values()]
         described: dict[str, pa.ChunkedArray] = {}
         rows = self.order[self.listed]
-        for title, every in zip(titles, self.frame.shown(fields, list(codes)), strict=True):
-            cells = every.take(rows)
+        for title, sql in zip(titles, [*map(readable, fields), *codes], strict=True):
+            cells = self.frame.values(sql).take(rows)
             if cells.null_count < len(cells) and not any(map(cells.equals, described.values())):
                 titled = (title if n == 1 else f"{title} ({n})" for n in itertools.count(1))
                 described[next(one for one in titled if one not in described)] = cells
@@ -79,7 +79,7 @@ class Working:
 
     @cached_property
     def _keys(self) -> list[pa.ChunkedArray]:
-        return self.frame.shown([key for key in self.keys if _tells(key)][:_LONGEST_LABEL])
+        return self.frame.columns([readable(key) for key in self.keys if _tells(key)][:_LONGEST_LABEL])
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -71,11 +71,13 @@ def _write_formulas(
     engine, formulas = wanted.engine, Formulas()
     with engine.reopen(wanted.results) as session:
         footing = Footing(engine, session, wanted.results, {id for id, _, _ in wanted.cells}, room())
+        pa.default_memory_pool().release_unused()
         ids = [query.result.id for query in footing.results]
         results = [ResultWriter(book, query, engine, formulas, ids, prefix) for query in footing.results]
         asides = aside_sheets(book, list(footing.asides), formulas, prefix)
         workings = working_sheets(book, footing.workings, formulas, prefix)
     # The database has told all that is needed, and its memory is better spent on the writing.
+    pa.default_memory_pool().release_unused()
     extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
     writers: list[ResultWriter | AsideSheet | WorkingSheet] = [*results, *asides, *workings]
     for writer in writers:
