@@ -15,6 +15,14 @@ _FIELDS = (
 )
 _NEVER = "No day fits it, so it would never run."
 _ANY_DAY = date(2000, 1, 1)
+_SHAPE = r"(?:[\d*](?:[\d*,/-]*[\d*])? ){2}(?:[\d*?]|LW?\b).*"
+_NAMED = {
+    "@HOURLY": "0 * * * *",
+    "@DAILY": "0 0 * * *",
+    "@WEEKLY": "0 0 * * SUN",
+    "@MONTHLY": "0 0 1 * *",
+    "@YEARLY": "0 0 1 1 *",
+}
 
 
 @dataclass(frozen=True)
@@ -43,8 +51,8 @@ class Cron(Days):
 
 def read(text: str) -> tuple[Days, list[time]] | None:
     """None if it does not look like cron."""
-    fields = text.upper().split()
-    if len(fields) < 3 or not all(re.fullmatch(r"[\d*][\d*,/-]*", field) for field in fields[:2]):
+    fields = _NAMED.get(text.strip().upper(), text.upper()).split()
+    if not re.fullmatch(_SHAPE, " ".join(fields)):
         return None
     if len(fields) != 5:
         raise Refused(_FIELDS)

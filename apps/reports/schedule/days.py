@@ -65,13 +65,16 @@ class Counted(Days):
     kind: Each
     grain: Grain
     calendar: Calendar
+    months: tuple[int, ...] = ()
+    """If it runs only in these."""
 
     def since(self, first: date) -> Iterator[date]:
         period = self.calendar.of(first, self.grain)
         while True:
             days = list(filter(self.kind.includes, (period.start + DAY * n for n in range(period.days))))
             picked = {days[min(n, len(days)) - 1 if n > 0 else max(n, -len(days))] for n in self.places}
-            yield from sorted(day for day in picked if day >= first)
+            if not self.months or period.start.month in self.months:
+                yield from sorted(day for day in picked if day >= first)
             period = self.calendar.of(period.after, self.grain)
 
     @property
@@ -97,7 +100,28 @@ class Counted(Days):
     def __str__(self) -> str:
         name = self.kind.name.replace(" and ", " or ")
         which = "fiscal" if self._is_fiscal else "calendar"
-        return f"the {listed(map(ordinal, self.places))} {name} of each {which} {self.grain}"
+        within = _named(self.months) if self.months else f"each {which} {self.grain}"
+        return f"the {listed(map(ordinal, self.places))} {name} of {within}"
+
+
+@dataclass(frozen=True)
+class OfWeek(Days):
+    """The first or the last working day between one weekend and the next."""
+
+    working: WorkingDays
+    last: bool
+    skips_holidays = True
+
+    def since(self, first: date) -> Iterator[date]:
+        weekend = self.working.weekend
+        opening = next(day for day in range(7) if day not in weekend and (day - 1) % 7 in weekend)
+        start = first - DAY * ((first.weekday() - opening) % 7)
+        for week in count(0, 7):
+            days = list(filter(self.working.include, (start + DAY * (week + n) for n in range(7))))
+            yield from (day for day in (days[-1:] if self.last else days[:1]) if day >= first)
+
+    def __str__(self) -> str:
+        return f"the {'last' if self.last else '1st'} working day of each week"
 
 
 @dataclass(frozen=True)
@@ -126,9 +150,38 @@ class Dates(Days):
         return ["In a shorter month it runs on the last day."] * short
 
     def __str__(self) -> str:
-        months = f"{listed(month_name[month] for month in self.months)} each year"
-        every = len(self.months) == 12
-        return f"the {listed(map(ordinal, self.numbers))} of {'each calendar month' if every else months}"
+        return f"the {listed(map(ordinal, self.numbers))} of {_named(self.months)}"
+
+
+@dataclass(frozen=True)
+class Moved(Days):
+    """Such as the 15th, or the next working day if that is not one."""
+
+    days: Days
+    working: WorkingDays
+    later: bool
+    skips_holidays = True
+
+    def since(self, first: date) -> Iterator[date]:
+        step = DAY if self.later else -DAY
+        # An earlier date may be moved to that day, and two may be moved to one.
+        for day in self.days.since(first - DAY * 31):
+            moved = next(filter(self.working.include, (day + step * n for n in count())))
+            if moved >= first:
+                yield moved
+                first = moved + DAY
+
+    @property
+    def notes(self) -> list[str]:
+        return self.days.notes
+
+    def __str__(self) -> str:
+        return f"{self.days}, or the {'next' if self.later else 'previous'} working day if that is not one"
+
+
+def _named(months: tuple[int, ...]) -> str:
+    names = listed(month_name[month] for month in months)
+    return "each calendar month" if len(months) == 12 else f"{names} each year"
 
 
 def ordinal(place: int) -> str:

@@ -74,6 +74,31 @@ def days(text, count, *arguments, **options):
         ("15 Jan, Apr, Jul and Oct|15th of each quarter|15 days after quarter end", "01-15 04-15", "08:00"),
         ("15 January each year|annually on January 15th|every 15th of Jan", "01-15 01-15", "08:00"),
         ("29 February", "02-28 02-28 02-29", "08:00"),
+        ("3rd banking day of next month|month end + 3 working days|WD3 @ 0800|WD3, 8h00", "01-05", "08:00"),
+        ("third business day following month end|first Monday after month end", "01-05", "08:00"),
+        (
+            "WD1-WD3|WD 1 to 3|WD1, 2, 3|WD1, WD2, WD3|first three working days",
+            "01-01 01-02 01-05 02-02",
+            "08:00",
+        ),
+        ("1, 15 of each month|days 1, 15 at 8", "01-01 01-15 02-01", "08:00"),
+        ("last but one working day|next to last business day", "01-29 02-26", "08:00"),
+        ("WD3 of Jan, Apr, Jul, Oct|third working day in January and April", "01-05 04-03", "08:00"),
+        ("last day of March|thirty-first of March", "03-31 03-31", "08:00"),
+        ("twenty-first of the month", "01-21 02-21", "08:00"),
+        ("every first Monday", "01-05 02-02", "08:00"),
+        ("Friday afternoon at 5:30|Fridays at 1730|Friday evening at 5.30pm", "01-02 01-09", "17:30"),
+        ("every morning at 6:30|M-F 06:30", "01-01 01-02", "06:30"),
+        # 15 February and 15 March are Sundays.
+        (
+            "15th or the next working day|first business day on or after the 15th",
+            "01-15 02-16 03-16",
+            "08:00",
+        ),
+        ("monthly on the 15th, or the working day before", "01-15 02-13 03-13", "08:00"),
+        ("1st or previous working day", "01-01 01-30 02-27 04-01", "08:00"),
+        ("14th and 15th or the next working day", "01-14 01-15 02-16 03-16", "08:00"),
+        ("@monthly", "01-01 02-01", "00:00"),
     ],
 )
 def test_ways_of_typing_a_schedule(texts, dates, at):
@@ -91,11 +116,13 @@ def test_ways_of_typing_a_schedule(texts, dates, at):
         ),
         ("daily at 9am EST|Mondays at 9 London time|WD3 UTC|daily at 9am+01:00", "workspace's zone"),
         ("weekdays except Friday|not Mondays|Mondays until March|Monday or Tuesday", "not understood"),
-        ("15 January 2027|WD-1|2 working days before month end|Monday evening|daily; DROP", "not understood"),
+        ("15 January 2027|WD3 9|January 15 27|WD5-WD1|Monday evening|daily; DROP", "not understood"),
+        ("WD-1|2 working days before month end", "two ways. Write 'last working day'"),
+        ("Friday at 5:30|Monday at 9am and 5:30", "5:30am or 5:30pm"),
         ("Monday morning at 7pm|Monday at 9 and Friday at 10|daily at 9 at 10", "not understood"),
         ("every second Monday|every third working day|every day 9", "two ways"),
         ("Friday at 5", "5am or 5pm"),
-        ("daily at 9 and 5pm", "am or a pm"),
+        ("daily at 9 and 5pm|daily at 5pm and 7", "am or a pm"),
         ("daily at 24:00|daily at 13pm|daily at 0am|daily at 9:60", "not a time"),
         ("WD0|day 0 of the month", "counted from 1"),
         ("fifth Monday|working day 24|day 32", "cannot be relied on"),
@@ -222,6 +249,13 @@ def test_weekends_are_the_countrys_own():
     assert days("every working day", 2, "CN", after=datetime(2025, 9, 26, 12, tzinfo=UTC)) == "09-28 09-29"
 
 
+def test_a_weeks_first_and_last_working_days_give_way_to_holidays():
+    lent = datetime(2026, 3, 28, tzinfo=UTC)  # Good Friday is 3 April.
+    assert days("first working day of the week", 3, "GB-ENG", after=lent) == "03-30 04-07 04-13"
+    assert days("last working day of each week", 2, "GB-ENG", after=lent) == "04-02 04-10"
+    assert days("first working day of the week", 2, "SA", after=lent) == "03-29 04-05"
+
+
 def test_a_holiday_observed_in_the_year_before_its_own_is_skipped():
     assert days("last working day", 1, "US", after=datetime(2027, 12, 1, tzinfo=UTC)) == "12-30"
 
@@ -285,7 +319,7 @@ def test_a_skipped_time_runs_just_after_the_change_and_a_repeated_one_runs_once(
     expected = [datetime.fromisoformat(f"2026-{one}Z") for one in in_utc.split("|")]
     hour, minute = at.split(":")
 
-    for text in (f"daily at {at}", f"{minute} {hour} * * *"):
+    for text in (f"daily at {at:0>5}", f"{minute} {hour} * * *"):
         assert first(text, 3, after=datetime.fromisoformat(f"2026-{eve} 00:00Z"), zone=zone) == expected
         # Wherever a scheduler takes it up, which includes the second showing of a repeated hour.
         for minutes in range(-90, 120, 15):
