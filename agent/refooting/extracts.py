@@ -11,13 +11,12 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from agent.engine.records import Fetch
-from agent.engine.requested import NOT_FETCHED
 from agent.engine.session import FILE_SPAN, Session
 from agent.engine.sql.expressions import identifier
 from agent.engine.sql.stages import ROW, Origin
 from agent.refooting.grids import Flags, Grid, Places
 from connectors.core.pages import LINK, RECORD
-from connectors.core.tables import Column, Unit, Value
+from connectors.core.tables import Column, Unit
 
 _BATCH = 5_000
 
@@ -71,16 +70,18 @@ class Extract(Grid):
     def linked(self) -> bool:
         return any(pc.any(pc.not_equal(batch[LINK], "")).as_py() for _, batch in self._listed([LINK]))
 
-    def batches(self) -> Iterator[tuple[Places, dict[str, list[Value]]]]:
+    def batches(self) -> Iterator[tuple[Places, dict[str, pa.Array]]]:
         """The listed records, a few at a time: their places, and their cells by column."""
         names = [RECORD, LINK, *(column.name for column in self.origin.table.columns)]
         for places, batch in self._listed(names):
-            cells = batch.to_pydict()
+            cells = {name: batch[name] for name in names}
             for name in self.columns.keys() - cells.keys():
-                values, held = self._on_request(name)
-                pairs = zip(values.take(places).to_pylist(), held[places], strict=True)
-                cells[name] = [value if fetched else NOT_FETCHED for value, fetched in pairs]
+                cells[name] = self._on_request(name)[0].take(places).combine_chunks()
             yield places, cells
+
+    def fetched(self, name: str) -> Flags:
+        """For a column on request, the records for which it was read."""
+        return self._on_request(name)[1]
 
     def _listed(self, names: list[str]) -> Iterator[tuple[Places, pa.RecordBatch]]:
         for evidence, start in self._starts.items():

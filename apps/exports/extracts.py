@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from agent.refooting.extracts import Extract
+from agent.engine.requested import NOT_FETCHED
+from agent.refooting.extracts import Extract, doubles
 from agent.refooting.grids import Places
 from apps.exports.formulas import Formulas
-from apps.exports.listings import Listing, Writer, as_text, has_long, largest, sheets_for
+from apps.exports.listings import Cells, Listing, as_text, has_long, labels, largest, sheets_for
 from apps.exports.sheets import INPUT, LONG_NUMBERS, MAX_LINKS, Book, Sheet, number_format, too_long
 from connectors.core.pages import LINK, RECORD
-from connectors.core.tables import Column, Type, Value
+from connectors.core.tables import Column, Type
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,21 @@ class Control:
 
 class ExtractSheet:
     def __init__(self, book: Book, extract: Extract, formulas: Formulas, prefix: str = "") -> None:
-        self._extract, self._long, self.count = extract, False, int(extract.listed.sum())
+        self._extract, self.count = extract, int(extract.listed.sum())
         sheets = sheets_for(book, prefix + extract.name, self.count)
         listing = self._listing = formulas.grids[extract] = Listing(sheets, extract.listed)
         self._positions: dict[str | None, int] = {None: listing.column("record")}
-        self._writers: list[tuple[str, Writer]] = [(RECORD, listing.writer(0, {}))]
-        if extract.linked:
-            self._writers.append((LINK, _link_writer(listing, listing.column("link"))))
+        self._link = listing.column("link") if extract.linked else None
+        self._amounts = {column.name for column in extract.amounts}
+        self._exact: dict[str, int] = {}
         for column in extract.columns.values():
-            self._writers += [(column.name, write) for write in self._lay_out(column)]
-        self._went_into = listing.writer(listing.column("went into"), {})
+            self._lay_out(column)
+        self._went_into = listing.column("went into")
         keys = listing.key_columns(extract.keys)
         formulas.columns.update({(extract, name): at for name, at in (self._positions | keys).items()})
-        self._keys = [(one, listing.writer(at, {})) for one, at in keys.items()]
+        self._keys = [
+            (at, one.of_rows, pa.array([None, *one.texts[1:]], pa.string())) for one, at in keys.items()
+        ]
 
     def controls(self) -> Iterator[Control]:
         listing, extract = self._listing, self._extract
@@ -59,56 +64,52 @@ class ExtractSheet:
         extract = self._extract
         about = f"Records beneath the cited results: {self.count:,}. {part}"
         about += "Filter them freely, but sort only a copy, as formulas point at their rows."
-        lines = self._listing.lines(extract.name, about, LONG_NUMBERS * self._long, filtered=True)
-        writers = [write for _, write in self._writers] + [self._went_into] + [w for _, w in self._keys]
+        lines = self._listing.lines(extract.name, about, LONG_NUMBERS * bool(self._exact), filtered=True)
+        start, tried = 0, Counter[Sheet]()
         for places, cells in extract.batches():
-            columns = [cells[name] for name, _ in self._writers] + [self._results(places)]
-            columns += [[one.texts[n] or None for n in one.of_rows[places].tolist()] for one, _ in self._keys]
-            for values, sheet in zip(zip(*columns, strict=True), lines, strict=False):
-                for write, value in zip(writers, values, strict=False):
-                    write(sheet, value)
+            filling = self._listing.fill(lines, start, list(self._cells(places, cells)), len(places))
+            for url, sheet in zip(cells[LINK].to_pylist(), filling, strict=True):
+                # The first that is one too many has the workbook say that the rest are text.
+                if url and self._link and tried[sheet] <= MAX_LINKS:
+                    tried[sheet] += 1
+                    sheet.link(self._link, url)
+            start += len(places)
 
-    def _results(self, places: Places) -> list[Value]:
+    def _cells(self, places: Places, cells: dict[str, pa.Array]) -> Iterator[Cells]:
+        yield Cells(0, cells[RECORD], {})
+        if self._link:
+            yield Cells(self._link, pc.if_else(pc.equal(cells[LINK], ""), None, cells[LINK]), {})
+        for name, column in self._extract.columns.items():
+            at, values = self._positions[name], cells[name]
+            if name in self._amounts:
+                yield Cells(at, values, {**INPUT, "num_format": number_format(column.scale)})
+            else:
+                yield Cells(at, labels(values), {})
+            if name in self._exact:
+                whole = [as_text(value) if too_long(value) else None for value in values.to_pylist()]
+                yield Cells(self._exact[name], pa.array(whole, pa.string()), {})
+            if column.on_request:
+                yield Cells(at, pc.if_else(self._extract.fetched(name)[places], None, NOT_FETCHED), {})
+        yield Cells(self._went_into, self._results(places), {})
+        for at, of_rows, texts in self._keys:
+            yield Cells(at, texts.take(of_rows[places]), {})
+
+    def _results(self, places: Places) -> pa.Array:
         """For each record, the results that it went into."""
         names, flags = list(self._extract.beneath), [one[places] for one in self._extract.beneath.values()]
         rows = list(zip(*(one.tolist() for one in flags), strict=True)) if flags else [()] * len(places)
         texts = {row: ", ".join(names[n] for n in np.flatnonzero(row)) or None for row in set(rows)}
-        return [texts[row] for row in rows]
+        return pa.array([texts[row] for row in rows], pa.string())
 
-    def _lay_out(self, column: Column) -> Iterator[Writer]:
+    def _lay_out(self, column: Column) -> None:
         listing, extract = self._listing, self._extract
-        at = listing.column(
+        at = self._positions[column.name] = listing.column(
             column.name + " (UTC)" * (column.type is Type.TIMESTAMP), numeric=column.type.numeric
         )
-        plain = listing.writer(at, {})
         if column.type in (Type.DATE, Type.TIMESTAMP):
             listing.fit_dates(at, timed=column.type is Type.TIMESTAMP)
-        if column not in extract.amounts:
-            # A number that is an id is text.
-            yield (lambda sheet, value: plain(sheet, as_text(value))) if column.type.numeric else plain
-            return
-        self._positions[column.name] = at
-        listing.fit(at, largest(extract.numbers(column.name)[extract.listed]), column.scale)
-        yield listing.writer(at, {**INPUT, "num_format": number_format(column.scale)})
-        if has_long(extract.cells(column.name).filter(extract.listed), column.scale):
-            self._long, beside = True, listing.column(f"{column.name} (exact)")
-
-            def exact(sheet: Sheet, value: Value) -> None:
-                if too_long(value):
-                    sheet.value(beside, as_text(value))
-
-            yield exact
-
-
-def _link_writer(listing: Listing, column: int) -> Writer:
-    plain, tried = listing.writer(column, {}), Counter[Sheet]()
-
-    def write(sheet: Sheet, url: Value) -> None:
-        # The first that is one too many has the workbook say that the rest are text.
-        if tried[sheet] > MAX_LINKS:
-            plain(sheet, url or None)
-        elif url:
-            tried[sheet] += 1
-            sheet.link(column, str(url))
-
-    return write
+        if column.name in self._amounts:
+            cells = extract.cells(column.name).filter(extract.listed)
+            listing.fit(at, largest(doubles(cells)), column.scale)
+            if has_long(cells, column.scale):
+                self._exact[column.name] = listing.column(f"{column.name} (exact)")

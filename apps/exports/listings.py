@@ -1,7 +1,8 @@
 """Rows under headings, which go on to further sheets when one is full."""
 
-from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,20 +11,24 @@ from xlsxwriter.utility import xl_col_to_name
 from agent.engine.records import to_json
 from agent.refooting.extracts import doubles
 from agent.refooting.grids import Flags, Keys
-from agent.refooting.terms import DAY_ZERO
 from apps.exports import sheets
-from apps.exports.sheets import BOLD, MAX_DIGITS, QUIET, TITLE, Book, Sheet, Style, too_long
+from apps.exports.batches import Page, as_xml
+from apps.exports.sheets import BOLD, MAX_DIGITS, QUIET, TITLE, TRUTH, Book, Sheet, Style, too_long
 from connectors.core.tables import Value
 
 ROWS_ABOVE = 4
 _LONGEST_NAME = 31
 _MEASURED_ROWS = 200
-_LONGEST_PLAIN = 200
 _DAY: Style = {"num_format": "yyyy-mm-dd", "align": "left"}
 _MOMENT: Style = {"num_format": "yyyy-mm-dd hh:mm:ss", "align": "left"}
-_MOMENT_ZERO, _A_DAY = datetime.combine(DAY_ZERO, time(), UTC), timedelta(days=1)
 
-Writer = Callable[[Sheet, Value], None]
+
+class Cells(NamedTuple):
+    """Some lines of a column. Two may share a column, if no line has a value in both."""
+
+    column: int
+    values: pa.Array
+    style: Style
 
 
 def room() -> int:
@@ -85,34 +90,38 @@ class Listing:
                 sheet.page.autofilter(ROWS_ABOVE - 1, 0, ROWS_ABOVE - 1 + rows, len(self._titles) - 1)
         return self._lines()
 
-    def writer(self, column: int, style: Style) -> Writer:
-        """Once the first rows have set the width, the usual cell can skip what `Sheet.value` checks."""
-        book, measured, amounts = self.sheets[0].book, self._first + _MEASURED_ROWS, "num_format" in style
-        format, days, moments = map(book.format, (style, _DAY, _MOMENT))
-
-        def write(sheet: Sheet, value: Value) -> None:
-            if value is None:
-                return
-            if sheet.row <= measured:
-                sheet.value(column, value, style)
-            elif isinstance(value, str) and len(value) < _LONGEST_PLAIN and value[:1].isalnum():
-                sheet.page.write_string(sheet.row, column, value, format)
-            elif amounts and not isinstance(value, str):
-                sheet.page.write_number(sheet.row, column, value, format)
-            elif type(value) is date and value.year > 1900:
-                sheet.page.write_number(sheet.row, column, (value - DAY_ZERO).days, days)
-            elif type(value) is datetime and value.year > 1901:
-                sheet.page.write_number(sheet.row, column, (value - _MOMENT_ZERO) / _A_DAY, moments)
-            else:
-                sheet.value(column, value, style)
-
-        return write
+    def fill(
+        self, lines: Iterator[Sheet], start: int, columns: Sequence[Cells], count: int
+    ) -> Iterator[Sheet]:
+        """Writes the next `count` of the `lines`, from `start`, and gives each for its other cells."""
+        places = np.arange(start, start + count) % self._room
+        rows, measured = pa.array(places + self._first + 1).cast(pa.string()), places < _MEASURED_ROWS
+        made: list[list[str | None]] = []
+        singly: dict[int, list[tuple[int, Value, Style]]] = {}
+        for at, values, style in columns:
+            xml = as_xml(values, self._letters[at], rows, self._style(values.type, style))
+            # The first rows set the width.
+            odd = np.asarray(values.is_valid()) & (measured | np.asarray(xml.is_null()))
+            for n, value in zip(np.flatnonzero(odd).tolist(), values.filter(odd).to_pylist(), strict=True):
+                singly.setdefault(n, []).append((at, value, style))
+            made.append(xml.to_pylist())
+        ats, filled = [one.column for one in columns], itemgetter(1)
+        for n, sheet in zip(range(count), lines, strict=False):
+            sheet.page.put(sheet.row, filter(filled, zip(ats, map(itemgetter(n), made), strict=True)))
+            for at, value, style in singly.get(n, ()):
+                sheet.value(at, value, style)
+            yield sheet
 
     def fit(self, column: int, largest: float, places: int) -> None:
         self._widen(column, len(f"{largest:,.0f}") + places + 3)
 
     def fit_dates(self, column: int, *, timed: bool) -> None:
         self._widen(column, len((_MOMENT if timed else _DAY)["num_format"]))
+
+    def _style(self, kind: pa.DataType, style: Style) -> str:
+        if pa.types.is_temporal(kind):
+            style = _MOMENT if pa.types.is_timestamp(kind) else _DAY
+        return Page.style_of(self.sheets[0].book.format(TRUTH if pa.types.is_boolean(kind) else style))
 
     def _widen(self, column: int, characters: int) -> None:
         """A number or a date that is too wide for its column shows as ####."""
@@ -137,6 +146,13 @@ def has_long(cells: pa.ChunkedArray, scale: int) -> bool:
 
 def as_text(value: Value) -> str | None:
     return None if value is None else str(to_json(value))
+
+
+def labels(values: pa.Array) -> pa.Array:
+    """A number that only tells rows apart is text, so that it is not taken for an input."""
+    if pa.types.is_decimal(values.type):
+        return pa.array(map(as_text, values.to_pylist()), pa.string())
+    return values.cast(pa.string()) if pa.types.is_integer(values.type) else values
 
 
 def _prefix(sheet: Sheet, seen_from: Sheet | None) -> str:

@@ -14,6 +14,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from agent.answer.markup import printable
 from agent.engine.records import to_json
 from agent.errors import Refused
+from apps.exports.batches import Page
 from connectors.core.tables import Value
 
 # Excel's own limits.
@@ -50,7 +51,7 @@ SMALL: Style = {**QUIET, "font_size": 9}
 GOOD: Style = {"font_color": "#0B4D23", "bg_color": "#DFF2E3"}
 BAD: Style = {"font_color": "#7A1410", "bg_color": "#F9D0CC"}
 
-_TRUTH: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # LibreOffice would show 1 and 0
+TRUTH: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # LibreOffice would show 1 and 0
 _CUT = " … [cut: a cell holds no more]"
 
 
@@ -88,7 +89,7 @@ class Sheet:
         self.book = book
         self.name = name
         self.row = 0
-        self.page = book.workbook.add_worksheet(name)
+        self.page = book.workbook.add_worksheet(name, Page)
         self.page.set_landscape()
         self.page.fit_to_pages(1, 0)
         self.page.set_margins(0.5, 0.5, 0.6, 0.7)
@@ -140,7 +141,7 @@ class Sheet:
             case None:
                 return
             case bool():
-                self.page.write_boolean(self.row, column, value, self.book.format(_TRUTH))
+                self.page.write_boolean(self.row, column, value, self.book.format(TRUTH))
             case int() | Decimal():
                 self.page.write_number(self.row, column, value, self.book.format(style))
                 decimals = len(style.get("num_format", "").partition(".")[2].partition("_")[0])

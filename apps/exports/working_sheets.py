@@ -9,9 +9,9 @@ from agent.engine.written import filled
 from agent.refooting.terms import Given, Step
 from agent.refooting.totals import Contributions, Working
 from apps.exports.formulas import Formulas, in_row
-from apps.exports.listings import ROWS_ABOVE, Listing, as_text, room, sheets_for
+from apps.exports.listings import ROWS_ABOVE, Cells, Listing, as_text, labels, room, sheets_for
 from apps.exports.sheets import ASSUMED, INPUT, QUIET, TITLE, Book, Sheet, Style, number_format, too_long
-from connectors.core.tables import Unit, Value
+from connectors.core.tables import Unit
 
 FIXED = "Which rows take part was fixed at export. The amounts are live."
 PASTED = "pasted, or resting on a pasted value"
@@ -38,7 +38,6 @@ class WorkingSheet:
         calls = "; ".join(dict.fromkeys(filled(one.call.formula, self._recipe) for one in working.used))
         lines = listing.lines(f"Rows behind {working.result.name}", f"{part}For {calls}", FIXED)
         styles = {at: _style(one) for at, one in self._columns.items()}
-        writers = [listing.writer(at, {}) for at in self._described]
         for at, cells in self._described.items():
             if pa.types.is_temporal(cells.type):
                 listing.fit_dates(at, timed=pa.types.is_timestamp(cells.type))
@@ -46,12 +45,13 @@ class WorkingSheet:
             listing.fit(at, one.largest, _places(one))
         listed = np.flatnonzero(working.listed)
         for start in range(0, listing.count, _BATCH):
-            labels = [_labels(cells[start : start + _BATCH]) for cells in self._described.values()]
-            for n, (line, sheet) in enumerate(
-                zip(listed[start : start + _BATCH].tolist(), lines, strict=False)
-            ):
-                for write, values in zip(writers, labels, strict=True):
-                    write(sheet, values[n])
+            some = listed[start : start + _BATCH].tolist()
+            described = [
+                Cells(at, labels(cells[start : start + _BATCH].combine_chunks()), {})
+                for at, cells in self._described.items()
+            ]
+            filling = listing.fill(lines, start, described, len(some))
+            for n, (line, sheet) in enumerate(zip(some, filling, strict=True)):
                 terms = {at: one.term(line) for at, one in self._columns.items() if one.listed[line]}
                 beside = in_row(terms, listing, start + n, sheet)
                 for at, term in terms.items():
@@ -139,12 +139,6 @@ def aside_sheets(
         for (name, about), some in kinds.items()
         if some
     ]
-
-
-def _labels(cells: pa.ChunkedArray) -> list[Value]:
-    """A number that only tells rows apart is text, so that it is not taken for an input."""
-    numeric = pa.types.is_decimal(cells.type) or pa.types.is_integer(cells.type)
-    return [as_text(value) for value in cells.to_pylist()] if numeric else cells.to_pylist()
 
 
 def _places(column: Contributions) -> int:

@@ -3,11 +3,13 @@
 import io
 import random
 import re
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
+import pyarrow as pa
 import pytest
 from xlsxwriter import Workbook
 
@@ -292,6 +294,44 @@ def test_parts_keep_their_own_sheets_and_late_rows_keep_their_types(tmp_path, mo
         "2026-03-31T18:30:00",
     ]
     assert [one.exported for one in calculations.controls] == [1, -5, 1, 7]
+
+
+def test_cells_made_in_a_batch_are_those_that_xlsxwriter_makes_one_by_one(monkeypatch):
+    texts = [
+        "a & <b>",
+        "<r>x</r>",
+        " a",
+        "a\u00a0",
+        "a\nb",
+        "a\r\x01",
+        "_x0041_",
+        "-1",
+        "@a",
+        "",
+        "é😀",
+        None,
+    ]
+    days = [date(1899, 1, 1), date(1900, 2, 1), date(1969, 12, 31), date(2026, 3, 31), date(9999, 12, 31)]
+    columns = [
+        pa.array([*texts, "x" * 40_000]),
+        pa.array([Decimal("-0.00000001"), Decimal(0), Decimal("1234567.5"), None], pa.decimal128(20, 8)),
+        pa.array([True, False, None]),
+        pa.array([*days, None]),
+        pa.array([datetime.combine(day, time(23, 59, 59), UTC) for day in days]),
+    ]
+
+    def written(measured):
+        monkeypatch.setattr(listings, "_MEASURED_ROWS", measured)
+        with Workbook(target := io.BytesIO(), {"constant_memory": True}) as workbook:
+            book = sheets.Book(workbook)
+            for values in columns:
+                listing = listings.Listing(listings.sheets_for(book, "t", 1), np.ones(len(values), bool))
+                cells = listings.Cells(listing.column("c"), values, {})
+                assert len(list(listing.fill(listing.lines("", ""), 0, [cells], len(values)))) == len(values)
+        found = (cell for page in openpyxl.load_workbook(target) for cell in page["A"][4:])
+        return [(c.coordinate, c.value, c.data_type, c.number_format, c.quotePrefix) for c in found]
+
+    assert written(0) == written(100)
 
 
 @pytest.mark.parametrize(
