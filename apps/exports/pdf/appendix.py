@@ -20,7 +20,7 @@ from apps.exports.pdf.formulas import formulas_of
 from apps.exports.pdf.tables import Column, runs, tables_of
 from apps.exports.pdf.typesetting import Data
 
-MOST_TRACED = 200
+MOST_TRACED = 60
 
 _MAKERS = {BY_MODEL: "Written by a model.", BY_PERSON: "Written by a person."}
 
