@@ -267,12 +267,18 @@ for (const waiting of document.querySelectorAll("[data-load]")) {
     .finally(() => waiting.removeAttribute("aria-busy"));
 }
 
-// The menu closes as menus do
+// A menu closes as menus do
 
-const menu = $(".menu");
-document.addEventListener("click", ({ target }) => menu?.contains(target) || menu?.removeAttribute("open"));
-menu?.addEventListener("keydown", ({ key }) => {
-  if (key !== "Escape") return;
+for (const type of ["click", "focusin"]) {
+  document.addEventListener(type, ({ target }) => {
+    const chosen = type === "click" && target.closest("a");
+    for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target) && !chosen;
+  });
+}
+document.addEventListener("keydown", (event) => {
+  const menu = event.target.closest(".menu[open]");
+  if (event.key !== "Escape" || !menu) return;
+  event.stopImmediatePropagation();
   menu.open = false;
   $("summary", menu).focus();
 });

@@ -47,15 +47,19 @@ def shown_row(run: Run, result: Result, number: int, row: Row) -> dict[str, Show
     return cells
 
 
+def check_row(engine: Engine, check: Check, result: Result) -> Row:
+    """What a quotient's last place leaves over is no difference. Its trace still shows every digit."""
+    [row] = engine.rows(result, 1)
+    if replace(check, tolerance=Decimal(0)).holds(row["difference"].value):
+        row["difference"] = replace(row["difference"], value=0)
+    return row
+
+
 def check_cells(run: Run, engine: Engine, check: Check) -> list[Shown]:
     """A check's two sides and their difference, or nothing if its stored result is damaged."""
     try:
         result = engine.results.get(check.result_id)
-        [row] = engine.rows(result, 1)
-        # What a quotient's last place leaves over is no difference. Its trace still shows every digit.
-        if replace(check, tolerance=Decimal(0)).holds(row["difference"].value):
-            row["difference"] = replace(row["difference"], value=0)
-        cells = shown_row(run, result, 1, row)
+        cells = shown_row(run, result, 1, check_row(engine, check, result))
     except Refused:
         return []
     return [cells[name] for name in ("expected", "found", "difference")]

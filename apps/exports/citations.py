@@ -8,12 +8,13 @@ from itertools import count
 from agent.answer.document import Block, Chart, Figure, Grid
 from agent.answer.formats import display
 from agent.answer.terminal import plain
-from agent.engine.records import BY_PERSON, Fetch, Result, Row
+from agent.engine.records import BY_PERSON, Fetch, Result, ResultColumn, Row
 from agent.own_sql import RESULT
 from apps.exports.pack import Pack, Part
 from connectors.core.tables import Unit
 
 _MOST_NAMES, _MOST_KEYS = 4, 2
+_IN_POINTS = {Unit.PERCENT: Unit.POINTS, Unit.RATIO: Unit.RATIO_POINTS}
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,19 @@ class Citation:
     fetches: list[Fetch]
     """Every read that its result rests on."""
     link: str
+
+    @property
+    def column(self) -> ResultColumn:
+        column = self.result.column(self.figure.column)
+        assert column
+        return column
+
+    @property
+    def unit(self) -> Unit:
+        """A figure's own does not tell a rate from the difference between two."""
+        unit = self.figure.unit
+        in_points = self.column.unit in _IN_POINTS.values() or " point" in self.figure.display
+        return _IN_POINTS.get(unit, unit) if in_points else unit
 
 
 def citations_of(pack: Pack) -> Iterator[tuple[Part, list[Citation]]]:

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from django.urls import reverse
 
-from agent.answer.formats import NOT_AVAILABLE
 from agent.engine import results
-from agent.engine.records import Fetch, Result
+from agent.engine.records import Fetch, Result, to_json
 from apps.exports.citations import Citation, citations_of, own_query
 from apps.exports.csv_lines import csv_lines
-from apps.exports.pack import FICTIONAL, Annex, Pack, Part, absolute
+from apps.exports.pack import BY_A_MODEL, FICTIONAL, Annex, Pack, Part, absolute
 from connectors.core.tables import Unit, Value
 
 _CITATION = ("result", "row", "column", "sources", "evidence_sha256", "read_at", "warnings", "trace")
@@ -34,7 +33,7 @@ def _rows(pack: Pack) -> Iterator[Sequence[Value]]:
 def _contents(pack: Pack) -> Iterator[Fields]:
     yield from _said("notice", "", [*[FICTIONAL] * pack.fictional, *pack.notices])
     for part in pack.parts:
-        yield from _said("notice", part.title, part.answer.notices)
+        yield from _said("notice", part.title, [*part.answer.notices, BY_A_MODEL * part.answer.by_model])
     for part, citations in citations_of(pack):
         yield from (_figure(part, citation) for citation in citations)
         yield from _checks(part)
@@ -55,7 +54,7 @@ def _figure(part: Part, citation: Citation) -> Fields:
         "section": part.title,
         "label": citation.label,
         "value": figure.value,
-        "unit": figure.unit.value,
+        "unit": citation.unit.value,
         "currency": figure.currency,
         "display": figure.display,
         "figure": figure.id,
@@ -85,6 +84,8 @@ def _checks(part: Part) -> Iterator[Fields]:
             "row": 1,
             "column": column.name,
             **_evidence(part.engine.fetches_beneath(result)),
+            "warnings": f"A difference of up to {to_json(check.tolerance)} is allowed."
+            * bool(check.tolerance),
             "trace": _cell_link(part, result, 1, result.columns.index(column) + 1),
         }
 
@@ -92,15 +93,17 @@ def _checks(part: Part) -> Iterator[Fields]:
 def _annex(annex: Annex) -> Iterator[Fields]:
     yield from _said("note", annex.title, [annex.about, annex.note])
     for number, row in enumerate(annex.rows, 1):
-        label = " · ".join(entry.text for entry in row if entry.value is None and entry.text)
+        cells = list(zip(annex.headings, row, annex.numeric, strict=True))
+        label = " · ".join(entry.text for _, entry, numeric in cells if entry.text and not numeric)
         link = next((entry.link for entry in row if entry.link), "")
         fields: Fields = {"kind": "annex", "section": annex.title, "label": label, "row": number}
-        amounts = [pair for pair in zip(annex.headings, row, strict=True) if pair[1].value is not None]
+        amounts = [(heading, entry) for heading, entry, numeric in cells if numeric]
         for heading, entry in amounts:
             amount: Fields = {"value": entry.value, "display": entry.text, "column": heading}
+            amount |= {"unit": entry.unit and entry.unit.value, "currency": entry.currency}
             yield fields | amount | {"trace": entry.link or link}
         if not amounts:
-            yield fields | {"display": NOT_AVAILABLE, "trace": link}
+            yield fields | {"trace": link}
 
 
 def _query_rows(pack: Pack, result: Result) -> Iterator[Sequence[Value]]:

@@ -13,6 +13,8 @@ CONTENT_TYPE = "text/csv; charset=utf-8"
 _FORMULA = re.compile(r"[\s\x00-\x1f\u200b\ufeff]*[=+\-@＝＋－＠]|[\t\r\n]")
 # Where the comma is the decimal mark, they split on semicolons or tabs.
 _SPLITS = re.compile(r'[",;\t\r\n]')
+# Quotes tell an id such as 00123 from a number, for a reader that heeds them.
+_LIKE_A_NUMBER = re.compile(r"[\d.]+(?:[eE]\d+)?")
 
 
 def csv_lines(rows: Iterable[Iterable[Value]]) -> Iterator[bytes]:
@@ -29,5 +31,6 @@ def _field(value: Value) -> str:
             return "TRUE" if value else "FALSE"
         case str():
             text = f"'{value}" if _FORMULA.match(value) else value
-            return '"' + text.replace('"', '""') + '"' if _SPLITS.search(text) else text
+            quoted = _SPLITS.search(text) or _LIKE_A_NUMBER.fullmatch(text)
+            return '"' + text.replace('"', '""') + '"' if quoted else text
     return str(to_json(value))

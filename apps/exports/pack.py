@@ -12,12 +12,16 @@ from django.utils import timezone
 from agent.answer.document import Answer, Figure
 from agent.contract import OWN_SQL
 from agent.engine.engine import Engine
+from agent.engine.records import Result
 from agent.own_sql import RESULT
 from agent.variance.key_figure import Findings
+from apps.runs.inbox import unread
 from apps.runs.models import Run
 from apps.runs.services import engine_for
+from connectors.core.tables import Unit
 
 FICTIONAL = "This is demonstration data. The company and every figure are fictional."
+BY_A_MODEL = "A model wrote the words. The figures were computed, not typed."
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,12 @@ class Part:
         """Of its page. Like every address here, it is empty unless TIEOUT_URL is set."""
         return absolute(reverse("run", args=[self.run_id])) if self.run_id else ""
 
+    @cached_property
+    def results(self) -> list[Result]:
+        """Those that it cites or checks, and then all that they were computed from."""
+        ids = [*self.answer.results.values(), *(check.result_id for check in self.answer.checks)]
+        return self.engine.with_inputs(map(self.engine.results.get, ids))
+
     def link(self, figure: Figure) -> str:
         return absolute(reverse("figure", args=[self.run_id, figure.id])) if self.run_id else ""
 
@@ -45,6 +55,8 @@ class Entry:
     text: str
     value: Decimal | None = None
     link: str = ""
+    unit: Unit | None = None
+    currency: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,12 @@ class Annex:
     rows: tuple[tuple[Entry, ...], ...]
     note: str = ""
     """What was left out, if anything was."""
+
+    @cached_property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds amounts."""
+        places = range(len(self.headings))
+        return [any(row[n].value is not None or row[n].unit for row in self.rows) for n in places]
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,8 @@ class Pack:
     annexes: tuple[Annex, ...] = ()
     address: str = ""
     fictional: bool = False
+    draft: bool = False
+    """Whether its figures have not been released. A notice says why."""
 
 
 def absolute(path: str) -> str:
@@ -90,6 +110,10 @@ def pack_of(run: Run, answer: Answer) -> Pack:
         entity=workspace.name,
         preparer=str(run.asker),
         made_at=timezone.localtime(run.finished_at or run.created_at, workspace.zone),
+        notices=tuple(
+            f"The run wrote its answer before it read this message. {message.author}: {message.text}"
+            for message in unread(run)
+        ),
         address=part.address,
         fictional=workspace.is_demo,
     )

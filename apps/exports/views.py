@@ -14,6 +14,7 @@ from agent.answer.document import Answer
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest
 from apps.exports.formats import BUNDLE, Format
+from apps.exports.pack import Part
 from apps.exports.signing import fingerprint_of
 from apps.runs.access import run_or_404
 from apps.runs.models import Run
@@ -23,9 +24,8 @@ from apps.runs.services import answer_of, engine_for
 @require_safe
 def bundle(request: MemberRequest, run_id: UUID) -> HttpResponseBase:
     run, answer = _answered(request, run_id)
-    engine = engine_for(run)
-    ids = [*answer.results.values(), *(check.result_id for check in answer.checks)]
-    fetches = {fetch.id: fetch for id in ids for fetch in engine.fetches_beneath(engine.results.get(id))}
+    part = Part(run.question, answer, engine_for(run))
+    fetches = {fetch.id: fetch for result in part.results for fetch in part.engine.fetches_beneath(result)}
     context = {
         "run": run,
         "signer": fingerprint_of(run.workspace),

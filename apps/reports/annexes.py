@@ -62,9 +62,13 @@ def annexes_of(edition: Edition, link: Link = absolute) -> tuple[Annex, ...]:
 
 def _figure(title: str, change: Change, link: Link) -> Row:
     def traced(text: str, figure: Figure | None, run_id: str) -> Entry:
-        return Entry(text, figure.value, link(_trace(figure, run_id))) if figure else Entry(text)
+        if not figure:
+            return Entry(text, unit=like.unit)
+        return Entry(text, figure.value, link(_trace(figure, run_id)), figure.unit, figure.currency)
 
     was, now, difference = change.shown
+    like = change.now if change.now and (change.now.value or not change.was) else change.was
+    assert like
     return (
         Entry(title),
         Entry(change.period),
@@ -72,7 +76,13 @@ def _figure(title: str, change: Change, link: Link) -> Row:
         traced(was, change.was, change.was_run),
         traced(now, change.now, change.now_run),
         # It spans two runs and has no trace, so it opens their comparison.
-        Entry(difference, change.difference, link(reverse("run", args=[change.now_run]))),
+        Entry(
+            difference,
+            change.difference,
+            link(reverse("run", args=[change.now_run])),
+            like.unit,
+            like.currency,
+        ),
     )
 
 

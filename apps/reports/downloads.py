@@ -10,12 +10,20 @@ from django.views.decorators.http import require_safe
 
 from apps.accounts.access import MemberRequest
 from apps.exports.formats import PACK_FORMATS
+from apps.exports.pack import Pack
 from apps.exports.views import as_download
 from apps.reports.access import edition_or_404
 from apps.reports.contents import pack_of
 from apps.reports.delivering import released
+from apps.reports.models import Edition
 
 _DRAFT = "Draft: this edition is a preview or a test, or has not been approved."
+
+
+def pack_to_save(edition: Edition) -> Pack:
+    """Marked as a draft, unless its figures may leave."""
+    pack = pack_of(edition)
+    return pack if released(edition) else replace(pack, notices=(_DRAFT, *pack.notices), draft=True)
 
 
 @require_safe
@@ -25,10 +33,7 @@ def edition_file(request: MemberRequest, report_id: UUID, edition_id: UUID, suff
         raise Http404
 
     def write(target: Path) -> None:
-        pack = pack_of(edition)
-        format.write_pack(
-            pack if released(edition) else replace(pack, notices=(_DRAFT, *pack.notices)), target
-        )
+        format.write_pack(pack_to_save(edition), target)
 
     title = f"{str(edition)[:48]} {edition.due_at.astimezone(edition.workspace.zone):%Y-%m-%d}"
     return as_download(request, format, write, title, back_to=edition.get_absolute_url())

@@ -137,7 +137,7 @@ def _notices(edition: Edition, parts: Sequence[Part]) -> list[str]:
 
 def _table(annex: Annex) -> dict[str, object]:
     """Each heading and entry with whether its column holds numbers."""
-    numeric = [any(one.value is not None for one in column) for column in zip(*annex.rows, strict=True)]
+    numeric = annex.numeric
     rows = [list(zip(row, numeric, strict=True)) for row in annex.rows]
     return vars(annex) | {"columns": list(zip(annex.headings, numeric, strict=True)), "rows": rows}
 

@@ -15,9 +15,12 @@ from agent.answer.compose import compose
 from agent.answer.document import Answer, Chart, Check, Figure, Mark
 from agent.errors import Refused
 from agent.variance.key_figure import Findings, KeyFigure
+from apps.exports.citations import citations_of
 from apps.exports.pack import Annex, Entry, Pack, Part
 from apps.exports.pdf import appendix, chart_png, document, write_pdf
-from apps.exports.pdf.tables import runs
+from apps.exports.pdf.body import words
+from apps.exports.pdf.formulas import formulas_of
+from apps.exports.pdf.tables import Column, runs, tables_of
 from connectors.core.tables import Unit
 from tests.answer.books import FILES, QUERIES, open_books
 
@@ -52,7 +55,7 @@ def part(engine):
 @pytest.fixture(scope="module")
 def printed(part, tmp_path_factory):
     made_at = datetime(2026, 4, 3, 9, 30, tzinfo=ZoneInfo("Europe/London"))
-    pack = Pack(part.title, (part,), "Acme Ltd", "ada", made_at, (MARKUP,), fictional=True)
+    pack = Pack(part.title, (part,), "Acme Ltd", "ada", made_at, (MARKUP,), fictional=True, draft=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("django.conf.settings.TIEOUT_ORIGIN", "https://tieout.example")
         return pdf_of(pack, tmp_path_factory.mktemp("printed"))
@@ -86,13 +89,21 @@ def links(pdf, number):
 
 def test_it_opens_with_its_heading_and_notices_and_text_is_never_markup(printed):
     first = pages(printed)[0]
-    wanted = ["Acme Ltd", "ada", "3 April 2026, 09:30 BST", MARKUP, "A check did not hold", "We billed"]
+    wanted = [
+        "Acme Ltd",
+        "ada",
+        "3 April 2026, 09:30 BST",
+        MARKUP,
+        "A model wrote",
+        "A check did not",
+        "We billed",
+    ]
 
-    places = [first.index(words) for words in wanted]
+    places = [first.index(text) for text in wanted]
     assert places == sorted(places)
     assert "a difference of −$2,650.00" in first  # where the line would end after the sign
     for number, page in enumerate(pages(printed), 1):
-        assert "fictional" in page and f"Page {number} of {len(printed)}" in page
+        assert "Draft." in page and "fictional" in page and f"Page {number} of {len(printed)}" in page
 
 
 def test_every_figure_links_to_its_entry_and_each_entry_to_its_trace(printed, part):
@@ -112,7 +123,7 @@ def test_the_appendix_has_what_a_reviewer_needs(printed, engine):
     [fetch] = engine.fetches_beneath(engine.result("billed"))
 
     assert re.search(r"62\.1% ?\[2!\]", text)
-    for words in [
+    for wanted in [
         "0.621428571428571429",  # 4,350 of 7,000
         "billed[1].total = sum(amount), over 6 rows",
         "= $4,350.00 ÷ $7,000.00",
@@ -122,7 +133,38 @@ def test_the_appendix_has_what_a_reviewer_needs(printed, engine):
         f"SHA-256 {fetch.evidence}",
         f"Written by a model. {QUERIES['billed']}",
     ]:
-        assert words.replace(" ", "") in text.replace(" ", "")
+        assert wanted.replace(" ", "") in text.replace(" ", "")
+
+
+def test_a_cell_has_the_formula_of_its_own_branch_whether_or_not_it_is_traced(engine):
+    engine.query(
+        "mixed",
+        """WITH each AS (SELECT 1 AS n, total AS amount FROM billed
+                         UNION ALL SELECT 2, -amount FROM late
+                         UNION ALL SELECT 3, amount FROM books.invoices WHERE customer = '3M')
+        SELECT n, amount, part FROM each
+        LEFT JOIN (SELECT 2 AS m, amount + amount AS part FROM late) ON m = n ORDER BY n DESC""",
+    )
+    cells = "{{mixed[1].amount}} {{mixed[2].amount}} {{mixed[3].amount}} {{mixed[1].part}} {{mixed[2].part}}"
+    [(part, cited)] = citations_of(Pack("", (Part("", compose(cells, engine), engine),)))
+
+    assert formulas_of(part, cited, 0) == [
+        *("amount of a record of books.invoices", "-amount", "sum(amount), in billed"),
+        *("no value, as no row matched", "amount + amount"),
+    ]
+    assert formulas_of(part, cited, 5) == [
+        *("amount of invoices.csv:2", "−amount = −$4,350.00", "sum(amount), over 6 rows, in billed"),
+        *("no value, as no row matched", "amount + amount = $4,350.00 + $4,350.00"),
+    ]
+
+
+@pytest.mark.parametrize(("numeric", "repeated"), [(False, ["A", "B"]), (True, ["A"])])
+def test_each_panel_of_a_wide_table_says_whose_row_it_is(numeric, repeated):
+    names = [Column(words(name), numeric, [words("1")]) for name in "AB"]
+    panels = tables_of([*names, *[Column(words("M"), True, [words("1,000,000.00")])] * 12], ["body"])
+
+    assert [heading[0]["text"] for heading in panels[-1]["headings"]][: len(repeated) + 1] == [*repeated, "M"]
+    assert len(panels) == 2
 
 
 @pytest.fixture(scope="module")

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from decimal import Decimal
 from textwrap import dedent
 
 from django.utils.text import Truncator
 
-from agent.answer.document import Check, Figure
+from agent.answer.document import Check
 from agent.answer.formats import display, symbol
 from agent.engine.engine import Engine
 from agent.engine.records import BY_MODEL, BY_PERSON, Cell, Definition, Fetch, Precision, Result, to_json
-from apps.answers.cells import unrounded
+from apps.answers.cells import check_row, unrounded
 from apps.exports.citations import Citation
 from apps.exports.pack import Part
 from apps.exports.pdf.body import words
@@ -33,16 +31,16 @@ class Appendix:
         self.sources: dict[str, Data] = {}
         self.warnings: dict[str, int] = {}
         self.definitions: dict[Definition, None] = {}
-        self._printed: dict[str, str] = {}
+        self._printed: dict[str, tuple[str, str]] = {}
+        """For each query, its result and its part: several parts may have a result of one name."""
+        self._mappings: set[tuple[str, str]] = set()
         self._traced = MOST_TRACED // max(part_count, 1)
 
     def add(self, part: Part, citations: Sequence[Citation]) -> None:
         answer, engine = part.answer, part.engine
-        ids = [*answer.results.values(), *(check.result_id for check in answer.checks)]
-        results = engine.with_inputs(map(engine.results.get, ids))
         formulas = formulas_of(part, citations, self._traced)
         entries = [self._entry(*pair, engine) for pair in zip(citations, formulas, strict=True)]
-        for result in results:
+        for result in part.results:
             self._sources(engine.fetches_beneath(result), engine)
             self.definitions |= dict.fromkeys(result.recipe.definitions.values())
         self.definitions |= dict.fromkeys(answer.definitions)
@@ -53,7 +51,7 @@ class Appendix:
                 "entries": entries,
                 "checks": _checks(answer.checks, engine),
                 "agreed": any(check.passed and check.independent for check in answer.checks),
-                "sql": [one for result in results for one in self._sql(result, part)],
+                "sql": [one for result in part.results for one in self._sql(result, part)],
             }
         )
 
@@ -66,16 +64,14 @@ class Appendix:
         }
 
     def _entry(self, citation: Citation, formula: str, engine: Engine) -> Data:
-        figure, column = citation.figure, citation.result.column(citation.figure.column)
-        assert column
-        sources = self._sources(citation.fetches, engine)
+        figure, sources = citation.figure, self._sources(citation.fetches, engine)
         return {
             "number": citation.number,
             "id": figure.id,
             "label": _short(citation.label, 200),
             "display": figure.display,
-            "value": _exact(figure),
-            "approximate": column.precision is Precision.APPROXIMATE,
+            "value": _exact(citation),
+            "approximate": citation.column.precision is Precision.APPROXIMATE,
             "cell": f"{figure.result}[{figure.row}].{figure.column}",
             "formula": _short(formula, 1000),
             "sources": re.sub(r"(?<![\d–])(?=\d)", "S", runs(sources)),
@@ -115,13 +111,14 @@ class Appendix:
             if name in used
         ]
         if same := self._printed.get(recipe.sql):
-            about.append(f"Its SQL is that of {same}, above.")
-        self._printed.setdefault(recipe.sql, result.name)
+            where = "above" if same[1] == part.title else f"under “{_short(same[1], 200)}”"
+            about.append(f"Its SQL is that of {same[0]}, {where}.")
+        self._printed.setdefault(recipe.sql, (result.name, part.title))
         sql = "" if same else _code(recipe.sql)
         yield {"name": result.name, "about": " ".join(about), "given": given, "sql": sql}
         for name, view in recipe.views.items():
-            if view.mapped and self._printed.get(view.sql) != name:
-                self._printed[view.sql] = name
+            if view.mapped and (name, view.sql) not in self._mappings:
+                self._mappings.add((name, view.sql))
                 yield {"name": name, "about": "A mapping.", "given": [], "sql": _code(view.sql)}
 
 
@@ -129,10 +126,7 @@ def _checks(checks: Sequence[Check], engine: Engine) -> list[Data]:
     amounts: dict[str, list[list[Data]]] = {"expected": [], "found": [], "difference": []}
     for check in checks:
         result = engine.results.get(check.result_id)
-        [row] = engine.rows(result, 1)
-        # What a quotient's last place leaves over is no difference.
-        if replace(check, tolerance=Decimal(0)).holds(row["difference"].value):
-            row["difference"] = replace(row["difference"], value=0)
+        row = check_row(engine, check, result)
         for column in result.columns:
             if column.name in amounts:
                 amounts[column.name].append(words(display(row[column.name], column.unit, accounting=True)))
@@ -151,9 +145,10 @@ def _outcome(check: Check) -> list[Data]:
     return words("Holds", "held") + words(f" within {to_json(check.tolerance)}" * bool(check.tolerance))
 
 
-def _exact(figure: Figure) -> str:
+def _exact(citation: Citation) -> str:
     """Signed, with every digit, and with its currency's code."""
-    text = unrounded(Cell(figure.value, figure.currency), figure.unit)
+    figure = citation.figure
+    text = unrounded(Cell(figure.value, figure.currency), citation.unit)
     if figure.value is None or not figure.currency:
         return text
     return f"{text.replace(symbol(figure.currency), '', 1)} {figure.currency}"

@@ -16,6 +16,7 @@ from apps.exports.pdf.tables import Column, tables_of
 from apps.exports.pdf.typesetting import Data
 
 _CHART_WIDTH = 720
+_DOTTED = "A dotted line marks a value that a warning above bears on."
 _VERDICTS = {True: "Yes, favourable", False: "Yes, unfavourable", None: "Yes"}
 
 
@@ -80,26 +81,25 @@ class Body:
 
     def _result(self, result: Result) -> list[Data]:
         rows = self.part.engine.rows(result)
-        columns = [
-            Column(
-                words(column.name),
-                column.type.numeric,
-                [words(display(row[column.name], column.unit, exact=True, accounting=True)) for row in rows],
-            )
-            for column in result.columns
-        ]
-        return tables_of(columns, ["body"] * len(rows), "" if rows else "No row matched.")
+        columns = []
+        for column in result.columns:
+            texts = (display(row[column.name], column.unit, exact=True, accounting=True) for row in rows)
+            cells = [
+                words(text, "warned" if column.warnings_at(n) else "plain") for n, text in enumerate(texts, 1)
+            ]
+            columns.append(Column(words(column.name), column.type.numeric, cells))
+        note = _DOTTED * any(column.warnings for column in result.columns) if rows else "No row matched."
+        return tables_of(columns, ["body"] * len(rows), note)
 
 
 def annex_of(annex: Annex) -> Data:
     def cell(entry: Entry) -> list[Data]:
         return [{"text": entry.text, "link": web_address(entry.link)}]
 
-    columns = []
-    for place, heading in enumerate(annex.headings):
-        entries = [row[place] for row in annex.rows]
-        numeric = any(entry.value is not None for entry in entries)
-        columns.append(Column(words(heading), numeric, [cell(entry) for entry in entries]))
+    columns = [
+        Column(words(heading), annex.numeric[place], [cell(row[place]) for row in annex.rows])
+        for place, heading in enumerate(annex.headings)
+    ]
     tables = tables_of(columns, ["body"] * len(annex.rows), annex.note)
     return {"title": annex.title, "about": annex.about, "tables": tables}
 

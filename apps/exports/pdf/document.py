@@ -2,7 +2,7 @@
 
 from agent.errors import Refused
 from apps.exports.citations import citations_of, own_query
-from apps.exports.pack import FICTIONAL, Pack
+from apps.exports.pack import BY_A_MODEL, FICTIONAL, Pack
 from apps.exports.pdf.appendix import Appendix
 from apps.exports.pdf.body import Body, annex_of
 from apps.exports.pdf.typesetting import Data
@@ -26,7 +26,7 @@ def document_of(pack: Pack) -> Data:
                 if findings
                 else "",
                 "said": "" if findings else part.answer.also_said(part.title),
-                "by_model": part.answer.by_model,
+                "by_model": BY_A_MODEL * part.answer.by_model,
                 "notices": part.answer.notices,
                 "key_figures": body.key_figures(findings) if findings else [],
                 "blocks": list(body.blocks()),
@@ -49,7 +49,7 @@ def document_of(pack: Pack) -> Data:
         "entity": pack.entity,
         "facts": [fact for fact in facts if fact[1]],
         "address": pack.address,
-        "fictional": FICTIONAL if pack.fictional else "",
+        "header": " ".join(["Draft."] * pack.draft + [FICTIONAL] * pack.fictional),
         "notices": pack.notices,
         "alone": alone,
         "parts": parts,

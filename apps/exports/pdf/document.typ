@@ -17,7 +17,7 @@
 #set page(
   paper: "a4",
   margin: (x: 51pt, top: 58pt, bottom: 62pt),
-  header: if pack.fictional != "" { align(right, text(size: 7.5pt, fill: colours.amber, pack.fictional)) },
+  header: if pack.header != "" { align(right, text(size: 7.5pt, fill: colours.amber, pack.header)) },
   footer: context muted(size: 7.5pt, grid(
     columns: (1fr, auto),
     column-gutter: 16pt,
@@ -54,16 +54,15 @@
 }
 
 #let answer(part) = {
+  if part.by_model != "" { block(sticky: true, muted(part.by_model)) }
   if part.said != "" { par(muted(part.said)) }
   for words in part.notices { notice(words) }
   if part.notices != () { v(6pt) }
   blocks(part.blocks)
-  let notes = part.notes
-  if part.by_model { notes.push("A model wrote the words. The figures were computed, not typed.") }
-  if notes != () {
+  if part.notes != () {
     heading(level: 3, bookmarked: false)[Notes]
     set par(leading: 0.55em, spacing: 0.8em)
-    for note in notes { par(muted(size: 7.5pt, note)) }
+    for note in part.notes { par(muted(size: 7.5pt, note)) }
   }
 }
 

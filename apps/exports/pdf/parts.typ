@@ -16,12 +16,14 @@
   text(fill: note-colour(note), weight: 400, super(typographic: false, size: 0.66em, number))
 }))
 
+#let warned = underline.with(stroke: (paint: colours.amber, dash: "densely-dotted"), offset: 2pt)
 #let styles = (
   strong: bold,
   emphasis: emph,
   code: code,
   muted: muted,
   citation: text.with(fill: colours.accent, weight: 400, size: 0.82em),
+  warned: warned,
   held: text.with(fill: colours.green),
   failed: bold.with(fill: colours.red),
 )
@@ -34,8 +36,7 @@
   } else { words }
   let body = styles.at(span.at("style", default: ""), default: it => it)(body)
   if note != none and in-cell {
-    let body = if note.warned { underline(stroke: (paint: colours.amber, dash: "densely-dotted"), offset: 2pt, body) } else { body }
-    link(entry(note.number), box(body))
+    link(entry(note.number), box(if note.warned { warned(body) } else { body }))
   } else if note != none {
     cited(body, note)
   } else if "to" in span {

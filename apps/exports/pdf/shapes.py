@@ -7,6 +7,7 @@ from itertools import count
 from django.utils.text import Truncator
 
 from apps.answers.charts import LETTER, Bar, Drawing
+from apps.exports.pdf.tables import runs
 from apps.exports.pdf.typesetting import Data
 
 _ROW, _BAR = 30, 18
@@ -24,6 +25,12 @@ def shapes_of(drawing: Drawing, width: int, notes: Mapping[str, Data] | None = N
     about = {"title": drawing.title, "units": drawing.units, "width": width}
     about["footer"] = f"{drawing.caveat} {sources}".strip()
     if drawing.form == "line":
+        if notes:  # only its ends have room for a value
+            points = [notes[bar.figure.id] for bar in drawing.bars]
+            cited = f"Its points are figures {runs(point['number'] for point in points)}."
+            if warned := runs(point["number"] for point in points if point["warned"]):
+                cited += f" A warning bears on {warned}."
+            about["footer"] = f"{cited} {about['footer']}".strip()
         return [about | {"height": drawing.height, "shapes": [*canvas.axis(), *canvas.line()]}]
     if drawing.upright and canvas.columns_fit:
         return [about | {"height": drawing.height, "shapes": [*canvas.axis(), *canvas.columns()]}]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from apps.exports.pdf.typesetting import Data
 
@@ -29,7 +30,8 @@ class Column:
 
 def tables_of(columns: Sequence[Column], roles: Sequence[str], note: str = "") -> list[Data]:
     """`roles` has one for each row. A column of the rows' citations is added to each panel."""
-    keys = [column for column in columns[:1] if not column.numeric]
+    # Each panel must say whose row it is. Where rows are grouped, that takes a second column.
+    keys = [*takewhile(lambda column: not column.numeric, columns[:2])] or [*columns[:1]]
     panels, rest = [keys[:]], columns[len(keys) :]
     for column in rest:
         if len(panels[-1]) > len(keys) and _least(_cited([*panels[-1], column])) * _SIZES[-1] > PAGE_WIDTH:

@@ -13,6 +13,7 @@ from apps.accounts.services import first_workspace_owner
 from apps.exports.formats import PACK_FORMATS
 from apps.outbox.models import Delivery
 from apps.reports import contents, delivering, editions
+from apps.reports.downloads import pack_to_save
 from apps.reports.models import Edition, Report
 from apps.reports.services import reports_of
 from apps.runs.lease import release_all
@@ -79,7 +80,7 @@ def export(options: Namespace) -> None:
         edition = first_workspace_owner().workspace.editions.get(id=UUID(options.edition))
     except (ValueError, Edition.DoesNotExist):
         raise Refused(f"There is no edition {options.edition[:80]!r}. See `tieout report list`.") from None
-    save(options.to, partial(format.write_pack, contents.pack_of(edition)))
+    save(options.to, partial(format.write_pack, pack_to_save(edition)))
 
 
 def _named(workspace: Workspace, name: str) -> Report:

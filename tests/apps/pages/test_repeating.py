@@ -148,7 +148,7 @@ def test_an_assumption_is_changed_on_the_page(client, member, books, visit, repe
     assert page.one("h1").text == "What if 20% leave?"
     assert rows(page) == [["Amount r", "$537.63", "$860.20", "+$322.58"]]
     assert (page.one("#edits del").text, page.one("#edits ins").text) == ("0.5", "0.8")
-    assert client.get(page.link("Export to Excel")).status_code == 200
+    assert client.get(page.link("Excel workbook")).status_code == 200
     assert rows(repeat(again, **{"recompute": 1, "value-0": "0"})[1])[0][2] == "$1,075.25"
 
 

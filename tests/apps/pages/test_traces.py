@@ -165,7 +165,7 @@ def test_a_trace_outlives_its_file_but_not_its_evidence(client, member, books, v
         file.write_bytes(b"altered")
 
     assert "missing or was altered" in visit(page.one("a.figure")["href"]).one("#trace").text
-    assert b"No workbook was made" in client.get(page.link("Export to Excel"), follow=True).content
+    assert b"No workbook was made" in client.get(page.link("Excel workbook"), follow=True).content
 
 
 def test_markup_from_a_source_stays_text(workspace, answer, visit, tmp_path):
@@ -202,7 +202,7 @@ def test_a_column_of_records_keeps_every_digit_and_drops_only_a_shared_tail_of_z
 def test_the_button_downloads_the_answer_as_a_workbook(client, member, books, visit):
     page = visit(ask(member, TOTAL).get_absolute_url())
 
-    response = client.get(page.link("Export to Excel"))
+    response = client.get(page.link("Excel workbook"))
 
     assert response["Content-Disposition"] == 'attachment; filename="what-were-sales.xlsx"'
     book = openpyxl.load_workbook(BytesIO(response.getvalue()), data_only=True)

@@ -46,6 +46,8 @@ def test_a_report_is_previewed_then_sent_listed_and_exported(command, member, sm
     preview = command("run", "month END")
     assert "$1,500.00" in preview and "nothing was sent" in preview
     assert (smtp.received, command("list", "--json")[0]["latest"]) == ([], None)
+    command("export", report.editions.get().id, "--to", tmp_path / "draft.csv")
+    assert "Draft: " in (tmp_path / "draft.csv").read_text()
 
     sent = command("run", report.id, "--send", "--json")
     assert "$1,500.00" in sent["sections"][0]["text"]
@@ -64,6 +66,7 @@ def test_a_report_is_previewed_then_sent_listed_and_exported(command, member, sm
 
     command("export", sent["edition"], "--to", tmp_path / "march.csv")
     assert any("1500.00" in row for row in csv.reader((tmp_path / "march.csv").read_text().splitlines()))
+    assert "Draft" not in (tmp_path / "march.csv").read_text()
 
 
 def test_its_status_says_whether_the_readers_have_it(command, member, smtp):  # noqa: F811
