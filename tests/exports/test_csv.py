@@ -99,7 +99,8 @@ def test_a_value_is_the_cells_own_and_its_unit_says_how_to_read_it(tmp_path):
     files = {"q.csv": "quarter,profit,sales\nQ1,40.00,100.00\nQ2,-30.00,200.00\nQ3,,100.00\n"}
     sql = "SELECT quarter, profit, profit / sales AS margin FROM books.q ORDER BY quarter"
     engine = open_books(tmp_path, files, {"q": sql})
-    text = "{{q[2].profit|abs}}, {{q[1].margin|percent}}, {{q[2].margin|percent|from q[1].margin}}, {{q[3].profit}}"
+    text = "{{q[2].profit|abs}}, {{q[1].margin|percent}}, "
+    text += "{{q[2].margin|percent|from q[1].margin}}, {{q[3].profit}}"
 
     write_csv(Pack("", (Part("", compose(text, engine), engine),)), tmp_path / "answer.csv")
 

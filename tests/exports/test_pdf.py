@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cache
 from zoneinfo import ZoneInfo
 
 import pypdfium2
@@ -66,8 +67,14 @@ def pdf_of(pack, folder):
     return pypdfium2.PdfDocument(folder / "answer.pdf")
 
 
+@cache
+def text_of(pdf, number):
+    return pdf[number].get_textpage()
+
+
+@cache
 def pages(pdf):
-    return [" ".join(page.get_textpage().get_text_bounded().split()) for page in pdf]
+    return [" ".join(text_of(pdf, number).get_text_bounded().split()) for number in range(len(pdf))]
 
 
 def links(pdf, number):
@@ -76,11 +83,11 @@ def links(pdf, number):
     while raw.FPDFLink_Enumerate(page, place, link):
         box, address = raw.FS_RECTF(), ctypes.create_string_buffer(500)
         raw.FPDFLink_GetAnnotRect(link, box)
-        under = page.get_textpage().get_text_bounded(box.left, box.bottom, box.right, box.top)
+        under = text_of(pdf, number).get_text_bounded(box.left, box.bottom, box.right, box.top)
         if target := raw.FPDFLink_GetDest(pdf, link):
             flags, (x, y, zoom) = ctypes.c_int(), (ctypes.c_float() for _ in range(3))
             raw.FPDFDest_GetLocationInPage(target, flags, flags, flags, x, y, zoom)
-            there = pdf[raw.FPDFDest_GetDestPageIndex(pdf, target)].get_textpage()
+            there = text_of(pdf, raw.FPDFDest_GetDestPageIndex(pdf, target))
             yield under, there.get_text_bounded(0, y.value - 17, 600, y.value - 10)
         else:
             raw.FPDFAction_GetURIPath(pdf, raw.FPDFLink_GetAction(link), address, 500)
@@ -141,20 +148,23 @@ def test_a_cell_has_the_formula_of_its_own_branch_whether_or_not_it_is_traced(en
         "mixed",
         """WITH each AS (SELECT 1 AS n, total AS amount FROM billed
                          UNION ALL SELECT 2, -amount FROM late
+                         UNION ALL SELECT 0, min(amount) FROM books.invoices
                          UNION ALL SELECT 3, amount FROM books.invoices WHERE customer = '3M')
         SELECT n, amount, part FROM each
         LEFT JOIN (SELECT 2 AS m, amount + amount AS part FROM late) ON m = n ORDER BY n DESC""",
     )
     cells = "{{mixed[1].amount}} {{mixed[2].amount}} {{mixed[3].amount}} {{mixed[1].part}} {{mixed[2].part}}"
+    cells += " {{mixed[4].amount}}"
     [(part, cited)] = citations_of(Pack("", (Part("", compose(cells, engine), engine),)))
 
     assert formulas_of(part, cited, 0) == [
         *("amount of a record of books.invoices", "-amount", "sum(amount), in billed"),
-        *("no value, as no row matched", "amount + amount"),
+        *("no value, as no row matched", "amount + amount", "min(amount)"),
     ]
-    assert formulas_of(part, cited, 5) == [
+    assert formulas_of(part, cited, 6) == [
         *("amount of invoices.csv:2", "−amount = −$4,350.00", "sum(amount), over 6 rows, in billed"),
         *("no value, as no row matched", "amount + amount = $4,350.00 + $4,350.00"),
+        "min(amount), taken from Acme, 2026-02-03 · invoices.csv:7",
     ]
 
 

@@ -62,7 +62,9 @@ def _worked(working: Working) -> str:
         names = "".join(piece if isinstance(piece, str) else piece.label for piece in pieces)
         values = "".join(piece if isinstance(piece, str) else as_operand(piece) for piece in pieces)
         return names if names == values else f"{names} = {values}"
-    if working.kind in ("sum", "rows"):
+    if working.picked:  # its rows are only those that were picked, and not all that were looked at
+        return f"{working.formula}, taken from {working.picked.label}"
+    if working.kind in ("sum", "rows") and count:
         return f"{working.formula}, over {count:,} row{'s' * (count != 1)}"
     if working.kind == "constant" and pieces:
         taken = "".join(piece if isinstance(piece, str) else as_operand(piece) for piece in pieces)

@@ -102,7 +102,7 @@ class _Canvas:
             yield _line((x(zero), 0), (x(zero), _ROW * len(bars)), "muted")
         for bar, middle in zip(bars, count(_ROW // 2, _ROW), strict=False):
             top, bottom = middle - _BAR // 2, middle + _BAR // 2
-            label = Truncator(bar.label).chars(max(labels // LETTER, 2 * (labels // LETTER) - 8))
+            label = _cut(bar.label, max(labels // LETTER, 2 * (labels // LETTER) - 8))
             yield _words(label, (0, middle), "start", width=labels + 8)
             yield _line((0, middle + _ROW // 2), (self.width, middle + _ROW // 2), "wash")
             if bar.joined:
@@ -120,6 +120,12 @@ class _Canvas:
 
     def _x(self, percent: Decimal) -> float:
         return self.drawing.axis_width + (self.width - self.drawing.axis_width) * float(percent) / 100
+
+
+def _cut(label: str, most: int) -> str:
+    """In the middle, as long names often differ only at their ends."""
+    end = most // 3
+    return label if len(label) <= most else f"{label[: most - end - 1]}…{label[len(label) - end :]}"
 
 
 def _line(start: Point, end: Point, colour: str, weight: int = 1) -> Data:
