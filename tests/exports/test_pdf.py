@@ -59,7 +59,9 @@ def printed(part, tmp_path_factory):
     pack = Pack(part.title, (part,), "Acme Ltd", "ada", made_at, (MARKUP,), fictional=True, draft=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("django.conf.settings.TIEOUT_ORIGIN", "https://tieout.example")
-        return pdf_of(pack, tmp_path_factory.mktemp("printed"))
+        pdf = pdf_of(pack, tmp_path_factory.mktemp("printed"))
+    yield pdf
+    pdf.close()
 
 
 def pdf_of(pack, folder):
@@ -202,7 +204,9 @@ def report(part, tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(appendix, "MOST_TRACED", 2)
-        return pdf_of(Pack("Month end", parts, annexes=annexes), tmp_path_factory.mktemp("report"))
+        pdf = pdf_of(Pack("Month end", parts, annexes=annexes), tmp_path_factory.mktemp("report"))
+    yield pdf
+    pdf.close()
 
 
 def test_a_report_opens_with_its_leading_and_material_figures_and_numbers_run_on(report):
