@@ -42,3 +42,5 @@ class Findings:
     and a total has none if its lines' are about the same move."""
     unshown: tuple[KeyFigure, ...] = ()
     """The smaller lines for which the table had no room. Their figures have no id, and no variance."""
+    cautions: tuple[str, ...] = ()
+    """What must go wherever its figures do, beside their own warnings: that the period was not over, say."""

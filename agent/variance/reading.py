@@ -1,19 +1,21 @@
 """Reads a section's key figures back from its answer."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from agent.answer.document import Answer, Figure, Grid
+from agent.answer.document import Answer, Figure, Grid, Prose
 from agent.answer.formats import display
 from agent.answer.markup import printable
+from agent.answer.terminal import plain
 from agent.blueprints.desk import Desk
 from agent.engine.engine import Engine
 from agent.engine.records import Result, Row
 from agent.variance.comparing import VERDICTS
 from agent.variance.key_figure import Findings, KeyFigure
 from agent.variance.section import Section
+from agent.variance.wording import OTHERS
 
 _LONGEST_LABEL = 120
 
@@ -24,7 +26,8 @@ def findings_of(section: Section, answer: Answer, engine: Engine) -> Findings:
     [facts] = desk.values(engine.result("report_section_facts"))
     tabled = _tabled(answer)
     figures, unshown = [], []
-    for result in map(engine.result, filter(None, facts["results"].split(","))):
+    results = [engine.result(name) for name in facts["results"].split(",") if name]
+    for result in results:
         verdicts = {one["figure_id"]: one for one in desk.values(engine.result(result.name + VERDICTS))}
         for row, cells in enumerate(engine.rows(result), 1):
             verdict = verdicts[cells["figure_id"].value]
@@ -46,7 +49,20 @@ def findings_of(section: Section, answer: Answer, engine: Engine) -> Findings:
         figures=tuple(figures),
         questions=tuple(_question(section, one, facts) for one in told),
         unshown=tuple(unshown),
+        cautions=tuple(dict.fromkeys(_cautions(answer, results))),
     )
+
+
+def _cautions(answer: Answer, results: list[Result]) -> Iterator[str]:
+    for block in answer.blocks[1:]:
+        if not isinstance(block, Prose) or block.role == "heading":
+            break
+        if block.role == "paragraph" and not (text := plain(block.spans)).startswith(OTHERS):
+            yield text
+    # An exclusion is on no figure.
+    for result in results:
+        of_columns = {warning for column in result.columns for warning in column.warnings}
+        yield from (printable(warning) for warning in result.warnings if warning not in of_columns)
 
 
 def _tabled(answer: Answer) -> dict[tuple[str, int], dict[str, Figure]]:
@@ -81,7 +97,8 @@ def _bare(result: Result, row: int, name: str, cells: Row) -> Figure:
     assert column
     value = Decimal(cell.value) if isinstance(cell.value, int | Decimal) else None
     text = display(cell, column.unit)
-    return Figure("", value, text, column.unit, cell.currency, result.name, result.id, row, name)
+    warnings = column.warnings_at(row)
+    return Figure("", value, text, column.unit, cell.currency, result.name, result.id, row, name, warnings)
 
 
 def _question(section: Section, figure: KeyFigure, facts: Mapping[str, Any]) -> str:

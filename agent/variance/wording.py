@@ -16,6 +16,8 @@ from agent.variance.threshold import Threshold
 
 MOST_ROWS = (60, 30, 15, 5)
 """Of the table: the first with which the answer is within its limits."""
+OTHERS = _LARGEST, _MATERIAL_TOO = "Those are the largest.", "Material too,"
+"""How the paragraph after the list may begin. Any other before the first heading is a caution."""
 _MOST_NAMED = 10
 _LONGEST_LABEL = 120
 _VERDICTS = {True: ", which is favourable", False: ", which is unfavourable", None: ""}
@@ -142,9 +144,9 @@ def _news(found: Found, line: Line) -> str:
 
 def _others(found: Found, named: Sequence[Line]) -> Iterator[str]:
     if len(named) < len(found.told):
-        yield "Those are the largest. The table marks the others."
+        yield f"{_LARGEST} The table marks the others."
     if totals := [_label(one) for one in found.lines if one.material and one not in found.told]:
-        yield f"Material too, through those lines: {_listed(totals)}."
+        yield f"{_MATERIAL_TOO} through those lines: {_listed(totals)}."
 
 
 def _unlike(ran: Ran, said: Sequence[str]) -> Iterator[str]:

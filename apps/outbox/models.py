@@ -27,6 +27,7 @@ class Delivery(models.Model):
 
     UNDER_WAY = (Status.QUEUED, Status.CLAIMED, Status.SENDING)
     STUCK = (Status.UNKNOWN, Status.FAILED)
+    NEEDS_A_PERSON = models.Q(status__in=STUCK) | models.Q(alarm=True)
 
     id = models.UUIDField(primary_key=True, help_text="The idempotency key, derived from what caused it.")
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="deliveries")

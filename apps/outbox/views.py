@@ -19,8 +19,7 @@ from apps.site.paging import page_of
 @require_safe
 def outbox(request: MemberRequest) -> HttpResponse:
     every = _deliveries(request.member).defer("payload")
-    held = Q(status=Delivery.Status.HELD)
-    stuck = Q(status__in=Delivery.STUCK) | Q(alarm=True)
+    held, stuck = Q(status=Delivery.Status.HELD), Delivery.NEEDS_A_PERSON
     rest = every.exclude(held | stuck)
     page = page_of(request, "page", rest.count())
     context = {

@@ -12,7 +12,7 @@ from apps.reports.pinning import pins_of
 WANTING = "No owner has consented to it."
 LAPSED = "The report has changed since an owner consented."
 REMOVED = "It was removed, or the report was deleted."
-_PRESENTATION = {"key", "title", "amount", "percent", "needs"}
+_PRESENTATION = {"key", "title", "amount", "percent", "needs", "points"}
 
 
 def is_inside(address: str) -> bool:
@@ -57,6 +57,9 @@ def withdraw_from(destination: Destination) -> None:
 
 def _widens(before: Version, after: Version) -> bool:
     """Whether it may show records that the other did not."""
+    # A model may query any source, and the records that it cites are in the workbook.
+    if after.setup.investigate and not before.setup.investigate:
+        return True
     known = _reach(before)
     return any(one not in known for one in _reach(after))
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from agent.errors import Refused
-from apps.accounts.models import Member
+from apps.accounts.models import Member, Workspace
 from apps.outbox import approvals, sending, wording
 from apps.outbox.interventions import withdraw
 from apps.outbox.message import Email
@@ -15,7 +16,7 @@ from apps.outbox.models import Delivery
 from apps.outbox.settings import DEMO
 from apps.reports import consent, destinations
 from apps.reports.messages import owner, writing
-from apps.reports.models import Destination, Edition, Handover
+from apps.reports.models import Destination, Edition, Handover, Version
 
 Status = Delivery.Status
 _APPROVAL = "approval"
@@ -51,7 +52,7 @@ def decide(member: Member, edition: Edition, *, approved: bool, queue: bool = Tr
     if handover and handover.decided_by:
         decision = "approved" if handover.approved else "declined"
         raise Refused(f"{handover.decided_by} has already {decision} this edition.")
-    if not (handover and needs_approval(edition)):
+    if not (handover and awaits_approval(edition)):
         raise Refused("This edition is not waiting for approval.")
     handover.approved, handover.decided_by, handover.decided_at = approved, member, timezone.now()
     handover.save()
@@ -72,7 +73,19 @@ def needs_approval(edition: Edition) -> bool:
 
 
 def awaits_approval(edition: Edition) -> bool:
-    return needs_approval(edition) and Handover.objects.filter(edition=edition, approved=None).exists()
+    return needs_approval(edition) and _undecided().filter(id=edition.id).exists()
+
+
+def awaited_without_messages(workspace: Workspace) -> list[Edition]:
+    """Less any that a later one's approval has overtaken, as nothing would come of approving it."""
+    later = Handover.objects.filter(
+        approved=True, edition__report=OuterRef("report"), edition__due_at__gt=OuterRef("due_at")
+    )
+    found = _undecided().filter(~Exists(later), workspace=workspace).exclude(deliveries__status=Status.HELD)
+    # Most editions need no approval, and only their version's JSON says so.
+    versions = Version.objects.filter(id__in=found.values("version")).defer("method")
+    asking = [version for version in versions if version.setup.approval]
+    return list(filter(needs_approval, found.filter(version__in=asking).prefetch_related("version")))
 
 
 def released(edition: Edition) -> bool:
@@ -95,6 +108,10 @@ def skipped(edition: Edition) -> list[list[str]]:
 
 def has_figures(edition: Edition) -> bool:
     return edition.status in (Edition.Status.READY, Edition.Status.QUIET)
+
+
+def _undecided() -> QuerySet[Edition]:
+    return Edition.objects.filter(handover__isnull=False, handover__approved=None, report__deleted_at=None)
 
 
 def _audience(edition: Edition) -> _Audience:

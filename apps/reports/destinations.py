@@ -12,6 +12,7 @@ from apps.outbox.targets import Target, new_secret
 from apps.reports import services
 from apps.reports.consent import is_inside, withdraw_from
 from apps.reports.models import Contact, Destination, Report
+from connectors.core.errors import SourceError
 
 Kind = Destination.Kind
 MOST_DESTINATIONS = 50
@@ -31,8 +32,9 @@ def add(
     services.require_change(member, report)
     label, target = _vetted(kind, address.strip(), name.strip(), trusted)
     current = list(of(report))
-    if any(one.label.lower() == label.lower() for one in current):
-        raise Refused(f"This report already goes to {label}.")
+    for one in current:
+        if one.label.lower() == label.lower() or (target and _posts_to(one, target.url)):
+            raise Refused(f"This report already goes to {one}.")
     if len(current) >= MOST_DESTINATIONS:
         raise Refused(f"A report has at most {MOST_DESTINATIONS} destinations. A mailing list counts as one.")
     destination = report.destinations.create(
@@ -102,6 +104,14 @@ def lock(report: Report) -> Report:
     """Changes of destination, and the handing over of editions, take turns on the report's row."""
     report.refresh_from_db(from_queryset=Report.objects.select_for_update(no_key=True))
     return report
+
+
+def _posts_to(destination: Destination, url: str) -> bool:
+    """Under a second name, a URL would get each edition twice."""
+    try:
+        return Target.opened(destination.sealed_settings).url == url
+    except SourceError:  # it is an email address, or was sealed under a key that is lost
+        return False
 
 
 def _vetted(kind: str, address: str, name: str, trusted: bool) -> tuple[str, Target | None]:

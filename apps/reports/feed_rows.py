@@ -12,7 +12,7 @@ from agent.answer.formats import NOT_AVAILABLE, shifted
 from agent.variance.key_figure import Findings, KeyFigure
 from apps.exports.csv_lines import csv_lines
 from apps.exports.pack import FICTIONAL, absolute
-from apps.reports import consent, contents, delivering
+from apps.reports import contents, delivering, feeds
 from apps.reports.models import Edition, Feed, Handover, Piece, Report
 from connectors.core.tables import Unit, Value
 
@@ -48,9 +48,7 @@ def key_figures_csv(feed: Feed) -> bytes:
 
 def _latest(feed: Feed) -> tuple[Edition | None, Edition | None]:
     """The edition to serve, and the newest one that was passed over for it."""
-    # As for a destination, an analyst cannot widen what an owner let out.
-    seen = feed.report.versions.filter(created_at__lte=feed.created_at).latest("number")
-    lapse = cache(partial(consent.lapse, seen))
+    lapse = cache(partial(feeds.lapse, feed))
     editions = feed.report.editions.filter(cause__in=Edition.ISSUED).select_related("version")
     passed_over = None
     for edition in editions.order_by("-due_at", "-created_at").iterator():
@@ -99,6 +97,7 @@ def _rows(edition: Edition) -> Iterator[Fields]:
 
 def _fields(figure: KeyFigure, findings: Findings, piece: Piece) -> Fields:
     shown = [one for one in (figure.now, figure.then, figure.change, figure.percent) if one]
+    warnings = [*findings.cautions, *(text for one in shown for text in one.warnings)]
     id = shown[0].id if shown else ""
     trace = reverse("figure", args=[piece.run_id, id]) if id else reverse("run", args=[piece.run_id])
     return {
@@ -115,7 +114,7 @@ def _fields(figure: KeyFigure, findings: Findings, piece: Piece) -> Fields:
         "against": findings.against,
         "material": figure.material,
         "favourable": figure.favourable,
-        "warnings": " ".join(dict.fromkeys(text for one in shown for text in one.warnings)),
+        "warnings": " ".join(dict.fromkeys(warnings)),
         "trace": absolute(trace),
     }
 

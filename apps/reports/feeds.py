@@ -9,7 +9,8 @@ from django.utils import timezone
 from agent.errors import Refused
 from apps.accounts.access import require_owner
 from apps.accounts.models import Member
-from apps.reports.models import Feed, Report
+from apps.reports import consent
+from apps.reports.models import Feed, Report, Version
 
 LONGEST_NAME = 80
 MOST_FEEDS = 20
@@ -44,6 +45,13 @@ def revoke(member: Member, feed: Feed) -> None:
 def opened_by(token: str) -> Feed | None:
     feeds = Feed.objects.filter(revoked_at=None, report__deleted_at=None)
     return feeds.filter(token_hash=_hash(token)).select_related("report__workspace").first()
+
+
+def lapse(feed: Feed, version: Version) -> str:
+    """Making it was an owner's consent to the report as it then stood, which an analyst cannot widen."""
+    return consent.lapse(
+        feed.report.versions.filter(created_at__lte=feed.created_at).latest("number"), version
+    )
 
 
 def note_use(feed: Feed) -> None:

@@ -8,13 +8,13 @@ from agent.answer.terminal import plain
 from apps.exports.pack import Part
 from apps.outbox.message import tabled
 from apps.reports.messages import tables
-from apps.reports.messages.issue import finding_of, foremost
+from apps.reports.messages.issue import finding_of, foremost, opening_of, warnings_of
 
 
 @dataclass(frozen=True)
 class Level:
     rows: int
-    """Of each table. With none, only a section's finding is kept."""
+    """Of each table. With none, only a section's finding and its warnings are kept."""
     chapters: int
     """Of those that follow its finding, its key figures and its picture."""
     paragraphs: int = 100
@@ -45,9 +45,15 @@ class Picture:
     kind: str = "picture"
 
 
+@dataclass(frozen=True)
+class Caution:
+    spans: Line
+    kind: str = "caution"
+
+
 @dataclass
 class Abridged:
-    blocks: list[Block | tables.Folded | Picture] = field(default_factory=list)
+    blocks: list[Block | tables.Folded | Picture | Caution] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """The headings of what is not there, or not all there."""
     cut: bool = False
@@ -63,11 +69,13 @@ def figures_of(chart: Chart, part: Part) -> Line:
 
 
 def abridged(part: Part, picture: Picture | None, level: Level) -> Abridged:
-    finding, answer = finding_of(part), part.answer
-    rest = [block for block in answer.blocks[len(finding) :] if not (picture and block is picture.chart)]
-    kept = Abridged([*finding[: level.paragraphs]])
-    if not level.rows:
-        kept.cut = len(kept.blocks) < len(answer.blocks)
+    opening, answer = opening_of(part), part.answer
+    rest = [block for block in answer.blocks[len(opening) :] if not (picture and block is picture.chart)]
+    # Where a warning is a paragraph of the answer, its figures keep their links.
+    linked = {plain(block.spans): block.spans for block in opening}
+    cautions = [Caution(linked.get(text, (Span(text),))) for text in warnings_of(part)]
+    kept = Abridged([*finding_of(part)[: level.paragraphs], *cautions], cut=not level.rows)
+    if kept.cut:
         return kept
     chapters = list(_chapters(without_charts_of_tables(rest, answer.figures)))
     figures = part.findings.figures if part.findings else ()

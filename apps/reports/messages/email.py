@@ -18,7 +18,7 @@ from apps.exports.pdf import chart_png
 from apps.exports.workbook import write_workbook
 from apps.outbox.message import Attachment, Email
 from apps.reports.messages.abridging import LEVELS, Level, Picture, abridged, figures_of
-from apps.reports.messages.issue import WARNED, Issue, finding_of, scope_of
+from apps.reports.messages.issue import Issue, finding_of, scope_of, warnings_of
 from apps.reports.messages.tables import at_a_glance, of_annex
 
 logger = logging.getLogger(__name__)
@@ -95,16 +95,16 @@ def _page(issue: Issue, pictures: dict[int, Picture], level: Level, about: str) 
 
 
 def _part(part: Part, picture: Picture | None, level: Level) -> dict[str, object]:
-    kept, answer = abridged(part, picture, level), part.answer
+    kept, answer, warned = abridged(part, picture, level), part.answer, warnings_of(part)
     return {
         "title": part.title,
         "about": scope_of(part),
         "address": part.address,
         "links": {figure.id: part.link(figure) for figure in answer.figures},
         "blocks": kept.blocks,
-        "cut": kept.cut or not level.rows,
+        "cut": kept.cut,
         "left_out": kept.left_out,
-        "notes": answer.notes if level.rows else [WARNED] * any(one.warnings for one in answer.figures),
+        "notes": [note for note in answer.notes if level.rows and note not in warned],
     }
 
 

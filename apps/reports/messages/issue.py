@@ -7,17 +7,18 @@ from decimal import Decimal
 from django.utils import dateformat
 
 from agent.answer.document import Figure, Prose
+from agent.answer.terminal import plain
 from agent.context.quoting import counted
 from agent.variance.key_figure import KeyFigure
-from apps.exports.pack import Pack, Part
+from apps.exports.pack import FICTIONAL, Pack, Part
 from apps.outbox.message import subject_of
-from apps.reports import contents
+from apps.reports.contents import pack_of
 from apps.reports.models import Edition
 
+NO_ROW = "none"
+"""As the table of key figures has it, for a line that a period lacks."""
 _TEST = "This is a test. It went to one destination only, and is no edition of the report."
 _QUIET_TEST = "Nothing is material, so the report itself would have stayed quiet."
-WARNED = "Some of these figures carry warnings, which Tieout shows."
-_FICTIONAL = "This is a demo. The company and all of its data are fictional."
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Issue:
     @property
     def notices(self) -> list[str]:
         """What must be read first. A section's own are named, and one that several share is given once."""
-        said = [_TEST] * self.is_test + [_FICTIONAL] * self.pack.fictional
+        said = [_TEST] * self.is_test + [FICTIONAL] * self.pack.fictional
         said += [_QUIET_TEST] * (self.is_test and self.edition.status == Edition.Status.QUIET)
         said += self.pack.notices
         titles: dict[str, list[str]] = {}
@@ -71,17 +72,28 @@ class Issue:
 
 
 def issue_of(edition: Edition) -> Issue:
-    return Issue(edition, contents.pack_of(edition))
+    return Issue(edition, pack_of(edition))
 
 
-def finding_of(part: Part) -> list[Prose]:
-    """What it opens with: a section's verdict, and then each material variance with its drivers."""
-    finding = []
+def opening_of(part: Part) -> list[Prose]:
+    """All that is before its first heading or exhibit."""
+    opening = []
     for block in part.answer.blocks:
         if not isinstance(block, Prose) or block.role == "heading":
             break
-        finding.append(block)
-    return finding
+        opening.append(block)
+    return opening
+
+
+def finding_of(part: Part) -> list[Prose]:
+    """A section's verdict, and then each material variance with its drivers."""
+    return [block for block in opening_of(part) if plain(block.spans) not in _cautions(part)]
+
+
+def warnings_of(part: Part) -> list[str]:
+    """What goes with its figures, however much else a message leaves out."""
+    of_figures = (text for figure in part.answer.figures for text in figure.warnings)
+    return list(dict.fromkeys([*_cautions(part), *of_figures]))
 
 
 def foremost(figures: Sequence[KeyFigure], most: int) -> list[KeyFigure]:
@@ -106,6 +118,10 @@ def scope_of(part: Part) -> str:
     if not (found := part.findings):
         return ""
     return f"{found.period}, against {found.against}" if found.against else found.period
+
+
+def _cautions(part: Part) -> tuple[str, ...]:
+    return part.findings.cautions if part.findings else ()
 
 
 def _size(figure: KeyFigure) -> Decimal:

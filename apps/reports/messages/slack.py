@@ -12,7 +12,17 @@ from agent.answer.terminal import plain
 from agent.context.quoting import counted, fitting, listed
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Part
-from apps.reports.messages.issue import WARNED, Issue, cells_of, finding_of, foremost, not_shown, scope_of
+from apps.reports.messages.issue import (
+    NO_ROW,
+    Issue,
+    cells_of,
+    finding_of,
+    foremost,
+    not_shown,
+    opening_of,
+    scope_of,
+    warnings_of,
+)
 
 Block = dict[str, Any]
 MOST_BLOCKS, LONGEST_HEADER, LONGEST_TEXT = 50, 150, 2_000
@@ -20,6 +30,7 @@ LARGEST = 12_000
 """Characters of JSON. Slack documents no such limit, but is known to refuse blocks of about 13,000."""
 ROWS = (5, 3, 1, 0)
 """How many of each section's key figures to try. Each takes two of a block's ten fields."""
+_MORE = "There is no room here for the rest."
 _VERDICTS = {True: "*material, favourable*", False: "*material, unfavourable*", None: "*material*"}
 # Look-alikes, since no contract says whether plain_text decodes an entity.
 _BRACKETS = str.maketrans("<>", "\N{FULLWIDTH LESS-THAN SIGN}\N{FULLWIDTH GREATER-THAN SIGN}")
@@ -40,15 +51,25 @@ def compose(issue: Issue) -> bytes:
 
 
 def _opening(issue: Issue) -> list[Block]:
-    notices = [f"\N{WARNING SIGN} {notice}" for notice in issue.notices]
-    shown = fitting(notices[:10], LARGEST // 3) or notices[:1]
-    if more := len(notices) - len(shown):
-        shown.append(f"\N{WARNING SIGN} Read {counted(more, 'more notice')} in Tieout first.")
     return [
         _header(issue.subject),
         _context(_plain(f"{issue.pack.entity} · {issue.day}")),
-        *map(_section, shown),
+        *_warned(issue.notices, "notice"),
     ]
+
+
+def _warned(texts: list[str], noun: str) -> list[Block]:
+    shown = fitting(texts[:10], LARGEST // 3) or texts[:1]
+    if more := len(texts) - len(shown):
+        shown.append(f"Read {counted(more, f'more {noun}')} in Tieout first.")
+    return [_section(f"\N{WARNING SIGN} {text}") for text in shown]
+
+
+def _finding(part: Part) -> list[Block]:
+    lines = ["• " * (one.role == "item") + plain(one.spans) for one in finding_of(part)]
+    # Whole sentences, as part of one may say something else.
+    shown = fitting(lines, LONGEST_TEXT - len(_MORE)) or lines[:1]
+    return [_section("\n".join([*shown, *[_MORE] * (len(shown) < len(lines))]))] if lines else []
 
 
 def _whole(issue: Issue, opening: list[Block], drawn: list[list[Block]]) -> list[Block]:
@@ -66,22 +87,18 @@ def _fits(blocks: list[Block]) -> bool:
 
 def _part(part: Part, most: int) -> list[Block]:
     assert part.findings
-    figures, finding = part.findings.figures, finding_of(part)
+    figures, opening = part.findings.figures, opening_of(part)
     rows = foremost(figures, most)
-    blocks = [_header(part.title)]
+    blocks = [_header(part.title), *_finding(part), *_warned(warnings_of(part), "warning")]
     small = [_plain(scope)] if (scope := scope_of(part)) else []
-    if finding:
-        blocks.append(_section("\n".join("• " * (one.role == "item") + plain(one.spans) for one in finding)))
     fields = [field for one in rows for field in (_plain(one.label), _marked(_movement(part, one)))]
     blocks += [{"type": "section", "fields": fields}] if fields else []
     if hidden := [one for one in (*figures, *part.findings.unshown) if one not in rows]:
         small.append(_plain(not_shown(hidden)))
-    if any(figure.warnings for figure in part.answer.figures):
-        small.append(_plain(WARNED))
     if part.address:
         # Plain text has no links, so those of the finding's other figures follow it.
         tabled = {_cell(figure) for one in rows for figure in cells_of(one)}
-        said = [part.answer.figure(span.figure) for one in finding for span in one.spans if span.figure]
+        said = [part.answer.figure(span.figure) for one in opening for span in one.spans if span.figure]
         links = [_linked(part, figure) for figure in said if figure and _cell(figure) not in tabled]
         if links:
             small.append(_marked(f"Also traced: {', '.join(fitting(links, LONGEST_TEXT))}"))
@@ -90,8 +107,9 @@ def _part(part: Part, most: int) -> list[Block]:
 
 
 def _movement(part: Part, one: KeyFigure) -> str:
-    now = f"*{_linked(part, one.now)}*" if one.now else "no data"
-    said = [f"{now} against {_linked(part, one.then)}" if one.then else now]
+    now = f"*{_linked(part, one.now)}*" if one.now else NO_ROW
+    then = _linked(part, one.then) if one.then else NO_ROW
+    said = [f"{now} against {then}" if part.findings and part.findings.against else now]
     moves = [_linked(part, figure) for figure in (one.change, one.percent) if figure]
     if moves:
         moves[0] = f"Change {moves[0]}"

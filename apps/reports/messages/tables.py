@@ -7,7 +7,7 @@ from agent.answer.document import Figure, Grid, GridRow, Heading, Line, Span
 from agent.context.quoting import counted
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Annex, Part
-from apps.reports.messages.issue import cells_of, not_shown, scope_of
+from apps.reports.messages.issue import NO_ROW, cells_of, not_shown, scope_of, warnings_of
 
 MOST_COLUMNS = 4
 """Of a table as it stands, and of the numbers in a folded one."""
@@ -91,9 +91,11 @@ def _glanced(part: Part) -> Row:
     figures = part.findings.figures
     material = sum(one.material for one in (*figures, *part.findings.unshown))
     about = scope_of(part) + f" · {material:,} material" * bool(material)
+    if warnings := warnings_of(part):
+        about += f" · {counted(len(warnings), 'warning')} below"
     cells = [Cell((Span(part.title, style="strong"),), (Span(about),)), Cell(()), Cell(())]
     if lead := next((one for one in figures if one.lead), None):
-        cells[1] = Cell(shown(lead.now, "no data"), (Span(lead.label),))
+        cells[1] = Cell(shown(lead.now, NO_ROW), (Span(lead.label),))
         cells[2] = Cell(shown(lead.change), shown(lead.percent))
     return Row(cells, material=bool(material))
 

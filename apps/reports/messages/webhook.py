@@ -7,9 +7,11 @@ from agent.answer.document import Figure
 from agent.answer.terminal import plain
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import Part
-from apps.reports.messages.issue import Issue, finding_of
+from apps.reports.messages.issue import Issue, finding_of, warnings_of
+from connectors.core.tables import Unit
 
 VERSION = 1
+_DIFFERENCES = {Unit.RATIO: Unit.RATIO_POINTS, Unit.PERCENT: Unit.POINTS}
 
 
 def compose(issue: Issue) -> bytes:
@@ -46,6 +48,7 @@ def _section(key: str, part: Part) -> dict[str, object]:
         "against": found.against or None,
         "threshold": found.threshold or None,
         "summary": [plain(block.spans) for block in finding_of(part)],
+        "warnings": warnings_of(part),
         "key_figures": [_key_figure(part, one) for one in found.figures],
         "key_figures_left_out": len(found.unshown),
         "checks": [{"name": check.name, "passed": check.passed} for check in part.answer.checks],
@@ -61,18 +64,18 @@ def _key_figure(part: Part, one: KeyFigure) -> dict[str, object]:
         "favourable": one.favourable,
         "current": _figure(part, one.now),
         "comparison": _figure(part, one.then),
-        "change": _figure(part, one.change),
+        "change": _figure(part, one.change, difference=True),
         "relative_change": _figure(part, one.percent),
     }
 
 
-def _figure(part: Part, figure: Figure | None) -> dict[str, object] | None:
+def _figure(part: Part, figure: Figure | None, *, difference: bool = False) -> dict[str, object] | None:
     if figure is None:
         return None
     return {
         "value": None if figure.value is None else f"{figure.value:f}",
         "display": figure.display,
-        "unit": figure.unit.value,
+        "unit": (_DIFFERENCES.get(figure.unit, figure.unit) if difference else figure.unit).value,
         "currency": figure.currency,
         "warnings": figure.warnings,
         "link": part.link(figure) or None,

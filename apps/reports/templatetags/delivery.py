@@ -4,13 +4,25 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.db.models import QuerySet
 
 from apps.accounts.models import Member
 from apps.outbox import approvals
-from apps.reports import consent, delivering, destinations, services
+from apps.outbox.models import Delivery
+from apps.reports import consent, delivering, destinations, feeds, services
 from apps.reports.models import Edition, Handover, Report
 
 register = template.Library()
+register.filter(delivering.awaited_without_messages)
+register.filter(feeds.lapse)
+_MOST_TROUBLES = 5
+
+
+@register.filter
+def troubles(member: Member) -> QuerySet[Delivery]:
+    """The latest of their own reports'. With no mail server, this is how they hear of a failure."""
+    own = Delivery.objects.filter(editions__report__owner=member, editions__report__deleted_at=None)
+    return own.filter(Delivery.NEEDS_A_PERSON).defer("payload")[:_MOST_TROUBLES]
 
 
 @register.simple_tag

@@ -11,6 +11,8 @@ from uuid import uuid4
 import openpyxl
 import pypdfium2
 import pytest
+from django.http import HttpResponse
+from django.template.loader import render_to_string
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -81,7 +83,8 @@ def served(address):
 
 def test_a_real_edition_is_served_and_downloaded(client, member, tmp_path):
     open_books(member.workspace, tmp_path)
-    edition = run_edition(report := make_report(member))
+    report = make_report(member, PROFIT.model_copy(update={"period": "this month"}))
+    edition = run_edition(report, on="2024-03-30")
     client.force_login(member.user)
 
     made = read(client.post(reverse("make-feed", args=[report.id]), {"name": "Board model"}))
@@ -92,8 +95,9 @@ def test_a_real_edition_is_served_and_downloaded(client, member, tmp_path):
     assert amounts == [1500, 1000, 500, 50] and sales["key"].startswith("profit/")
     names = ("currency", "period", "period_end", "against", "material", "favourable", "status")
     assert [sales[name] for name in names] == [
-        *("USD", "March 2024", "2024-03-31", "February 2024", "TRUE", "TRUE", "current")
+        *("USD", "1 to 30 March 2024", "2024-03-30", "February 2024", "TRUE", "TRUE", "current")
     ]
+    assert sales["warnings"] == "The period was not over. The figures are for 1 to 30 March 2024."
     token = address.partition("token=")[2]
     assert len(token) == 64 and token not in str(list(Feed.objects.values()))
     assert Feed.objects.get().used_at and token not in read(client.get(report.get_absolute_url())).text
@@ -101,7 +105,7 @@ def test_a_real_edition_is_served_and_downloaded(client, member, tmp_path):
     def download(suffix):
         return client.get(reverse("edition-file", args=[report.id, edition.id, suffix]))
 
-    assert "month-end-2024-04-03.csv" in download("csv")["Content-Disposition"]
+    assert "month-end-2024-03-30.csv" in download("csv")["Content-Disposition"]
     assert b"Draft" not in download("csv").getvalue()
     report.editions.update(cause="preview")
     assert b"Draft" in download("csv").getvalue()
@@ -154,10 +158,10 @@ def test_an_analyst_cannot_widen_what_an_address_serves(member, report, address,
 
     value, status, note = served(address)
     assert (value, status) == ("-3.50", "stale") and "An owner can make a new address" in note
-    assert served(f"{reverse('feed')}?token={feeds.make(member, report, 'New')[1]}")[:2] == (
-        "-4.50",
-        "current",
-    )
+    _, token = feeds.make(member, report, "New")
+    assert served(f"{reverse('feed')}?token={token}")[:2] == ("-4.50", "current")
+    listed = read(HttpResponse(render_to_string("reports/feed.html", {"report": report})))
+    assert ["Lapsed" in row for row in listed.texts("tbody tr")] == [True, False]
 
 
 def test_a_line_too_small_for_the_reports_table_keeps_its_row(report, address, settings):

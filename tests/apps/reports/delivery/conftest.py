@@ -1,7 +1,6 @@
 import pytest
 
-from apps.reports import contents
-from apps.reports.messages import email
+from apps.reports.messages import email, issue
 from tests.apps.outbox.conftest import smtp, start_smtp, woken  # noqa: F401
 from tests.apps.reports.delivery.helpers import PNG, WORKBOOK, new_report, pack
 from tests.servers.receivers import SlackServer, WebhookServer
@@ -19,7 +18,7 @@ def says(monkeypatch):
     """Sets what every edition says, and spares the cost of its queries, its workbook and its pictures."""
 
     def say(*parts, **more):
-        monkeypatch.setattr(contents, "pack_of", lambda edition: pack(edition, *parts, **more))
+        monkeypatch.setattr(issue, "pack_of", lambda edition: pack(edition, *parts, **more))
 
     monkeypatch.setattr(email, "write_workbook", lambda pack, path: path.write_bytes(WORKBOOK))
     monkeypatch.setattr(email, "chart_png", lambda chart, answer: PNG)

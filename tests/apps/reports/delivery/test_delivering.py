@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from agent.errors import Refused
 from apps.outbox import sending
@@ -13,6 +14,7 @@ from apps.outbox.wording import account
 from apps.reports import consent, delivering, destinations, services
 from apps.reports.messages import email
 from apps.reports.pinning import Pin
+from apps.reports.templatetags.delivery import troubles
 from tests.apps.outbox.helpers import AUDITOR, CFO
 from tests.apps.outbox.test_sending import act, around, later, tried
 from tests.apps.pages.helpers import read
@@ -67,7 +69,7 @@ def test_an_outside_destination_is_skipped_until_an_owner_consents(member, analy
 
 def test_consent_lapses_when_an_analyst_widens_the_report(member, analyst, report, smtp):
     (auditor,) = add(member, report, AUDITOR)
-    reworded = SALES.model_copy(update={"title": "Income", "amount": Decimal(5)})
+    reworded = SALES.model_copy(update={"title": "Income", "amount": Decimal(5), "points": Decimal(2)})
 
     assert consent.bar(auditor, revise(analyst, report, reworded)) == ""
     assert consent.bar(auditor, revise(member, report, SALES, COSTS)) == ""
@@ -91,6 +93,23 @@ def test_consent_lapses_when_an_analyst_pins_another_method(member, analyst, rep
     (auditor,) = add(member, report, AUDITOR)
 
     assert consent.bar(auditor, revise(analyst, report, method="other SQL")) == consent.LAPSED
+
+
+def test_consent_lapses_when_an_analyst_lets_a_model_query_every_source(member, analyst, report):
+    (auditor,) = add(member, report, AUDITOR)
+
+    assert consent.bar(auditor, revise(analyst, report, investigate=False)) == ""
+    assert consent.bar(auditor, revise(analyst, report, investigate=True)) == consent.LAPSED
+
+
+def test_a_url_cannot_be_added_again_under_another_name(member, report):
+    url = "https://hooks.slack.com/services/T1/B1/secret"
+    add(member, report, CFO)
+    destinations.add(member, report, "slack", url, name="Finance")
+    destinations.add(member, report, "slack", url.replace("B1", "B2"), name="Board")
+
+    with pytest.raises(Refused, match="already goes to Finance in Slack"):
+        destinations.add(member, report, "slack", url, name="#finance")
 
 
 @pytest.mark.parametrize("moment", ["written", "queued", "claimed", "put off", "refused", "unknown"])
@@ -157,14 +176,22 @@ def test_one_decision_releases_or_declines_every_message(member, report, smtp, s
 
 
 @pytest.mark.parametrize("status", ["ready", "quiet"])
-def test_an_edition_that_sends_nothing_still_needs_its_approval(member, report, status):
+def test_an_edition_that_sends_nothing_still_needs_its_approval(client, member, report, status):
+    handed(report, status=status)
     revise(member, report, approval=True)
-    edition = handed(report, status=status)
+    handed(report, status="failed")
+    earlier, edition = handed(report, status=status), handed(report, status=status, due_at=timezone.now())
     assert (delivering.released(edition), sent(edition)) == (False, [])
+    client.force_login(member.user)
+    listed = [link["href"] for link in read(client.get(reverse("outbox"))).all("#held a")]
+    assert listed == [f"{one.get_absolute_url()}#deliveries" for one in (edition, earlier)]
 
     delivering.decide(member, edition, approved=True)
 
-    assert delivering.released(edition)
+    assert delivering.released(edition) and not delivering.awaited_without_messages(member.workspace)
+    services.delete(member, report)
+    with pytest.raises(Refused, match="not waiting"):
+        delivering.decide(member, earlier, approved=True)
 
 
 @pytest.mark.parametrize(
@@ -225,10 +252,13 @@ def test_a_failure_needs_a_person_until_it_is_seen(client, member, report, start
     client.force_login(member.user)
 
     assert read(client.get(reverse("outbox"))).texts("#stuck a") == ["Failed: Month end"]
+    if lacking == "an address":
+        assert read(client.get(reverse("ask"))).texts("#troubles li span")[0] == "Failed: Month end"
+    assert list(troubles(member)) == [note] * (report.owner == member)
     page = read(client.get(note.get_absolute_url()))
     assert "Stripe refused its key." in page.one("pre").text and "Mark as seen" in page.texts("button")
     act(member, note, "seen")
-    assert not read(client.get(reverse("outbox"))).all("#stuck")
+    assert not read(client.get(reverse("outbox"))).all("#stuck") and not troubles(report.owner)
 
 
 def test_an_email_written_with_no_mail_server_can_be_sent_once_there_is_one(member, report, start_smtp):

@@ -8,12 +8,13 @@ from urllib.parse import urlsplit
 import pytest
 from django.http import HttpResponse
 
+from agent.answer.document import Prose, Span
 from agent.errors import Refused
 from apps.exports.pack import Annex, Entry
 from apps.outbox.message import attachment_of, part_of
 from apps.reports import destinations
 from apps.reports.messages import email, slack, webhook
-from apps.reports.messages.abridging import Level
+from apps.reports.messages.abridging import LEVELS, Level
 from apps.reports.messages.issue import issue_of
 from tests.apps.outbox.helpers import CFO
 from tests.apps.pages.helpers import read
@@ -155,17 +156,47 @@ def test_slack_gets_what_fits_its_limits(report, says, label):
 
 
 def test_slack_shows_what_is_material_and_counts_the_rest(report, says):
-    says(part(figures=40))
+    sales = part(figures=40)
+    figures = tuple(replace(one, then=None) for one in sales.findings.figures)
+    says(replace(sales, findings=replace(sales.findings, figures=figures)))
 
     message = slack.compose(issue_of(ended(report))).decode()
 
     assert "*material, unfavourable*" in message and "39 key figures, none of them material" in message
+    assert f"{NOW.display}>* against none" in message
+
+
+def test_no_shortening_parts_a_figure_from_its_warnings(report, says, monkeypatch):
+    early, blank = "The data may end early.", "3 amounts are blank."
+    sales = part()
+    lead, *rest = sales.answer.blocks
+    news = [Prose((Span(f"Line {number} {'rose ' * 80}by 2.5 points."),), "item") for number in range(10)]
+    answer = replace(
+        sales.answer,
+        blocks=(lead, *news, Prose((Span(early),)), *rest),
+        figures=(replace(NOW, warnings=(blank,)), THEN, RATE),
+        notes=(blank,),
+    )
+    says(replace(sales, answer=answer, findings=replace(sales.findings, cautions=(early,))))
+    issue = issue_of(ended(report))
+
+    posted = slack.compose(issue).decode()
+    assert (
+        early in posted and blank in posted and "2.5 points.\\nThere is no room here for the rest." in posted
+    )
+    assert json.loads(webhook.compose(issue))["data"]["sections"][0]["warnings"] == [early, blank]
+    for level in LEVELS[0], LEVELS[-1]:
+        monkeypatch.setattr(email, "LEVELS", [level])
+        html = email.compose(issue).html
+        assert (html.count(early), html.count(blank)) == (1, 1)
 
 
 def test_a_webhook_gets_exact_decimals_and_never_zero_for_no_data(report, says):
     sales = part(notices=("A check failed.",))
     (figure,) = sales.findings.figures
-    absent = replace(figure, key="gone", now=None, percent=replace(RATE, value=None, display="n/a"))
+    absent = replace(
+        figure, key="gone", now=None, change=RATE, percent=replace(RATE, value=None, display="n/a")
+    )
     says(replace(sales, findings=replace(sales.findings, figures=(figure, absent))))
 
     event = json.loads(webhook.compose(issue_of(ended(report))))
@@ -184,6 +215,7 @@ def test_a_webhook_gets_exact_decimals_and_never_zero_for_no_data(report, says):
         None,
         None,
     )
+    assert (gone["change"]["unit"], first["relative_change"]["unit"]) == ("ratio_points", "ratio")
     assert section["period"] == {"name": "March 2026", "start": "2026-03-01", "end": "2026-03-31"}
     assert (section["key"], section["checks"]) == ("sales", [{"name": "Foots", "passed": False}])
     assert event["data"]["notices"] == ["A check failed."]

@@ -168,10 +168,11 @@ def test_a_private_address_is_reached_only_if_the_operator_allows_it(member, rep
     assert "TIEOUT_PRIVATE_SOURCES" in delivery.reason
     with pytest.raises(Refused, match="private address"):
         destinations.add(member, report, "webhook", server.url)
+    destinations.remove(member, report.destinations.get())
     server.secret = destinations.secret_of(
         destinations.add(member, report, "webhook", server.url, trusted=True)
     )
-    assert sorted(one.status for one in sent(handed(report))) == ["failed", "sent"]
+    assert [one.status for one in sent(handed(report))] == ["sent"]
 
 
 @pytest.mark.parametrize(
