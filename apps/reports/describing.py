@@ -12,8 +12,8 @@ from agent.variance.section import Section
 from apps.blueprints.services import is_deleted
 from apps.reports.models import Report, Version
 from apps.reports.pinning import pins_of
-from apps.reports.scheduler import timing_of
 from apps.reports.setup import Setup
+from apps.reports.timetable import Timing
 from apps.reports.upcoming import Occurrence, upcoming
 
 _AGAINST = {"prior period": "the period before", "prior year": "a year earlier"}
@@ -39,9 +39,9 @@ class Described:
     """Whether its blueprint is still in the library."""
 
 
-def schedule_of(report: Report, setup: Setup) -> str:
+def schedule_of(setup: Setup, timing: Timing) -> str:
     try:
-        return str(timing_of(report.workspace, setup).schedule) if setup.schedule else ""
+        return str(timing.of(setup.schedule, setup.holidays).schedule) if setup.schedule else ""
     except Refused as refusal:  # as when the fiscal calendar has since changed
         return str(refusal)
 
@@ -65,6 +65,8 @@ def sections_of(version: Version) -> list[Described]:
         if section.against != "nothing":
             threshold = conventions.materiality.model_copy(update=own)
             scope += f", against {_against(section)}. A move of {threshold} is material"
+            if section.points is not None:
+                scope += f", or of {section.points:f} point{'s' * (section.points != 1)} in a rate"
         number = method.saved.get(section.blueprint)
         held = [
             f"The blueprint {blueprint.name}{f', version {number}' if number else ''}.",

@@ -27,6 +27,7 @@ from apps.blueprints.listing import Supply
 from apps.blueprints.services import browsing
 from apps.reports import foresight, rolling, services
 from apps.reports.access import changeable_or_404, named_report, seen_in
+from apps.reports.budgets import Budget
 from apps.reports.forms import ParametersForm, SectionForm, SettingsForm
 from apps.reports.models import Report
 from apps.reports.pinning import pins_of
@@ -67,16 +68,26 @@ class _Editor:
         self.own = ParametersForm(self.blueprint, self.saved, self.engine, feeds, data, parameters)
         self.form = SectionForm(self.blueprint, self.engine, feeds, taken, data, choices)
 
+    @property
+    def period(self) -> str:
+        return (self.form["period"].value() or "") if "period" in self.form.fields else ""
+
     def section(self, key: str) -> Section | None:
         """None unless it is to be saved, and both forms are in order."""
         valid = [self.own.is_valid(), self.form.is_valid()]
         return self.form.section(key, self.own.given) if all(valid) and _saving(self.request) else None
 
+    def budgets(self) -> HttpResponse:
+        """The form asks for these once it is shown, as a vendor may be slow to give them."""
+        sources = [feed.name for feed in self.supply.feeds.all if feed.has("budget_lines")]
+        found = [Budget.of(source, self.engine) for source in sources]
+        return render(self.request, "reports/budget_versions.html", {"budgets": list(filter(None, found))})
+
     def page(self, **more: object) -> HttpResponse:
         entries, form = self.own.entries, self.form
         said = {}
         if "period" in form.fields:
-            said = foresight.of_period(form["period"].value() or "", form["against"].value(), self.engine)
+            said = foresight.of_period(self.period, form["against"].value(), self.engine)
         page = {
             "section": "reports",
             "blueprint": self.blueprint,
@@ -117,6 +128,8 @@ def choose(request: MemberRequest) -> HttpResponse:
 def add_section(request: MemberRequest, blueprint: str) -> HttpResponse:
     """To a report, or as the first of a new one."""
     member, editor = request.member, _Editor.of(request, blueprint)
+    if "budgets" in request.GET:
+        return editor.budgets()
     if "carry" in request.POST:  # from the blueprint's own form
         return redirect(f"{request.path}?{urlencode(_given(editor.blueprint, request.POST))}")
     report = named_report(member, (request.POST or request.GET).get("report", ""))
@@ -145,7 +158,7 @@ def add_section(request: MemberRequest, blueprint: str) -> HttpResponse:
         report=report,
         reports=[one for one in services.reports_of(member.workspace) if services.may_change(member, one)],
         settings=settings,
-        schedule_said=_schedule_said(request, settings.typed, None),
+        schedule_said=_schedule_said(request, settings.typed, None, editor.period),
         changes=[] if request.POST else carried.changes,
         click=click,
         problem=problem,
@@ -160,6 +173,8 @@ def edit_section(request: MemberRequest, report_id: UUID, key: str) -> HttpRespo
     if old is None:
         raise Http404
     editor = _Editor.of(request, old.blueprint, pins_of(last)[key].method)
+    if "budgets" in request.GET:
+        return editor.budgets()
     editor.fill(old.parameters, old.model_dump(), {one.title for one in last.setup.sections} - {old.title})
     section = editor.section(key)
     setup = _with(last.setup, section) if section else None
@@ -175,8 +190,11 @@ def edit_settings(request: MemberRequest, report_id: UUID) -> HttpResponse:
     old = report.version.setup
     form = SettingsForm(_posted(request), initial=old.model_dump())
     setup = old.model_copy(update=form.cleaned_data) if form.is_valid() and _saving(request) else None
+    upsets = foresight.upsets(report, setup) if setup else []
     seen, problem = _save(request, report, setup)
     if setup and not problem:
+        for sentence in upsets:
+            messages.warning(request, sentence)
         return redirect(report)
     page = {"section": "reports", "report": report, "settings": form, "seen": seen, "problem": problem}
     said = _schedule_said(request, form.typed, report)
@@ -190,7 +208,7 @@ def dates(request: MemberRequest) -> JsonResponse:
     reader, report = Desk(engine, "").reader, named_report(request.member, typed.get("report", ""))
     said = foresight.of_period(typed.get("section-period", ""), typed.get("section-against", ""), engine)
     timing = {name: typed.get(f"report-{name}", "") for name in ("schedule", "holidays")}
-    said["report-schedule"] = _schedule_said(request, timing, report)
+    said["report-schedule"] = _schedule_said(request, timing, report, typed.get("section-period", ""))
     with suppress(Refused):
         every = slots(registry.get(typed.get("blueprint", ""), engine.judgements.saved(), deleted=True))
         own = {slot.name: typed.get(slot.name, "") for slot in every}
@@ -245,7 +263,11 @@ def _carried(editor: _Editor) -> rolling.Carried:
     return rolling.carry(blueprint, given, engine)
 
 
-def _schedule_said(request: MemberRequest, typed: Mapping[str, str], report: Report | None) -> str:
-    setup = Setup(title="", sections=report.version.setup.sections if report else ())
+def _schedule_said(
+    request: MemberRequest, typed: Mapping[str, str], report: Report | None, period: str = ""
+) -> str:
+    """`period` is that of a new report's first section."""
+    first = (Section(key="", title="", blueprint="", period=period),) if period else ()
+    setup = Setup(title="", sections=report.version.setup.sections if report else first)
     timing = {name: text.strip() for name, text in typed.items()}
     return foresight.of_schedule(request.member.workspace, setup.model_copy(update=timing), report)

@@ -19,7 +19,7 @@ from agent.saved.record import Saved
 from agent.variance import checking
 from agent.variance.section import Section
 from apps.blueprints.forms import BlueprintForm
-from apps.reports import rolling
+from apps.reports import budgets, rolling
 from apps.reports.schedule import EXAMPLES, Schedule, holiday_choices
 from apps.reports.services import LONGEST_TITLE, vet_title
 from apps.site.schema_form import sentence
@@ -178,7 +178,8 @@ class SectionForm(forms.Form):
         label="Its version",
         required=False,
         max_length=200,
-        help_text="As the source names it. Needed only if it has several.",
+        widget=forms.TextInput({"list": "budget-versions", "autocomplete": "off"}),
+        help_text="Needed only if the period has several.",
     )
     amount = Threshold(label="Amount", max_digits=18, initial="")
     percent = Threshold(label="Percent", max_digits=8, initial="")
@@ -203,9 +204,9 @@ class SectionForm(forms.Form):
         super().__init__(data, initial=dict(initial))
         self.blueprint, self.engine, self.taken = blueprint, engine, taken
         comparisons, self.usual = checking.comparisons(blueprint), engine.conventions.materiality
-        budgets = [(feed.name, feed.name) for feed in feeds.all if feed.has("budget_lines")]
+        sources = [(feed.name, feed.name) for feed in feeds.all if feed.has("budget_lines")]
         self._offer("against", [(one, AGAINST[one]) for one in comparisons])
-        self._offer("budget_source", [("", "The same as the actuals"), *budgets])
+        self._offer("budget_source", [("", "The same as the actuals"), *sources])
         _keep_offered(self.fields["budget_source"], str(initial.get("budget_source", "")))
         self._offer("needs", [("", f"{_NEEDS[self.usual.needs]}, as usual"), *_NEEDS.items()])
         self.fields["amount"].widget.attrs["placeholder"] = f"{self.usual.amount:,f}"
@@ -230,7 +231,7 @@ class SectionForm(forms.Form):
         return period
 
     def section(self, key: str, parameters: dict[str, str]) -> Section | None:
-        """None if the blueprint cannot take that period, which is then marked."""
+        """None if it cannot take that period or that version of the budget, which is then marked."""
         chosen: dict[str, Any] = {"period": "today", "against": "nothing"} | self.cleaned_data
         chosen["needs"] = chosen["needs"] or None
         if chosen["against"] != "budget":
@@ -241,6 +242,8 @@ class SectionForm(forms.Form):
             section.model_copy(update={"period": rolling.USUAL})
         ):
             self.add_error("period", why)
+        elif not why and (why := budgets.problem(section, self.engine)):
+            self.add_error("budget_version", why)
         return None if self.errors else section
 
     def _problem(self, section: Section) -> str:

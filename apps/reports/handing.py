@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.reports import delivering
+from apps.reports import delivering, notices
 from apps.reports.models import Edition, Handover
 from apps.runs.database import AWAY, DatabaseAway
 
@@ -37,6 +37,9 @@ def hand(edition: Edition, queue: bool) -> None:
     if not free.update(tries=tries, claimed_until=now + CLAIM):
         return
     try:
+        if not Handover.objects.filter(edition=edition).exists():
+            edition.notices = notices.on_leaving(edition)
+            row.update(notices=edition.notices)
         delivering.hand_over(edition, queue=queue)
     except (DatabaseAway, *AWAY):
         raise

@@ -1,15 +1,14 @@
-"""A report's editions in a line each, and what among them needs a person."""
+"""A report's editions in a line each."""
 
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from django.utils.timesince import timesince
 
-from agent.context.quoting import counted
 from agent.conventions.calendar import Calendar
 from agent.conventions.period import Period, spoken
 from agent.conventions.typed import Reader
@@ -19,7 +18,7 @@ from apps.accounts.models import Workspace
 from apps.outbox import wording
 from apps.outbox.models import Delivery
 from apps.outbox.templatetags.outbox import tone
-from apps.reports import consent, delivering, destinations
+from apps.reports import delivering
 from apps.reports.contents import findings_in
 from apps.reports.models import Destination, Edition, Piece, Report, Version
 from apps.reports.notices import lateness
@@ -67,12 +66,6 @@ class Line:
     deliveries: list[State]
 
 
-@dataclass(frozen=True)
-class Need:
-    text: str
-    address: str
-
-
 def with_details(editions: QuerySet[Edition]) -> QuerySet[Edition]:
     """All that `line_of` reads."""
     sections = Piece.objects.filter(role=Piece.Role.SECTION).defer("footing")
@@ -93,7 +86,7 @@ def line_of(edition: Edition, pins: Pins) -> Line:
         State("Failed, and tried again") if hasattr(edition, "retry") else state_of(edition),
         sum(figure.material for one in found for figure in one.figures) if whole else 0,
         timesince(edition.due_at, edition.due_at + late, depth=1) if late else "",
-        _deliveries(edition),
+        deliveries_of(edition),
     )
 
 
@@ -106,7 +99,16 @@ def period_of(edition: Edition, pins: Pins) -> str:
             periods.append(Period(findings.start, findings.end, findings.period))
         elif period := pins.period(edition.version, section, edition.due_at):
             periods.append(period)
-    # A balance on a month's last day goes by the name of that month.
+    return _named(periods)
+
+
+def periods_asked(version: Version, due_at: datetime, pins: Pins) -> str:
+    """What an edition that was due then would cover."""
+    return _named(list(filter(None, (pins.period(version, one, due_at) for one in version.setup.sections))))
+
+
+def _named(periods: list[Period]) -> str:
+    """A balance on a month's last day goes by the name of that month."""
     names = {one.name or one.dates: spoken(one.end) for one in periods}
     return "; ".join(name for name, end in names.items() if name != end or [*names.values()].count(end) == 1)
 
@@ -115,31 +117,18 @@ def state_of(edition: Edition) -> State:
     return State(edition.get_status_display(), _TONES.get(edition.status, ""))
 
 
-def needs_of(report: Report, version: Version) -> Iterator[Need]:
-    """`version` is its latest."""
-    issued = report.editions.filter(cause__in=Edition.ISSUED)
-    latest = (
-        issued.exclude(status=Status.WORKING).filter(retry=None).order_by("-due_at", "-created_at").first()
-    )
-    if latest and latest.status == Status.FAILED:
-        yield Need("The latest edition failed", latest.get_absolute_url())
-    undecided = issued.filter(status=Status.READY, handover__isnull=False, handover__approved=None)
-    if held := [one for one in undecided.prefetch_related("version") if one.version.setup.approval]:
-        verb = "awaits" if len(held) == 1 else "await"
-        yield Need(f"{counted(len(held), 'edition')} {verb} approval", held[-1].get_absolute_url())
-    stuck = Delivery.objects.filter(editions__report=report, status__in=Delivery.STUCK).defer("payload")
-    if oldest := stuck.last():
-        yield Need(f"{counted(stuck.count(), 'message')} may not have arrived", oldest.get_absolute_url())
-    if barred := sum(bool(consent.bar(one, version)) for one in destinations.of(report)):
-        verb = "needs" if barred == 1 else "need"
-        text = f"{counted(barred, 'destination')} {verb} an owner's consent"
-        yield Need(text, f"{report.get_absolute_url()}#destinations")
+def last_issued(reports: QuerySet[Report]) -> dict[UUID, Edition]:
+    """By the report, with its details."""
+    issued = Edition.objects.filter(report=OuterRef("id"), cause__in=Edition.ISSUED)
+    last = reports.values(last=Subquery(issued.order_by("-due_at", "-created_at").values("id")[:1]))
+    return {one.report_id: one for one in with_details(Edition.objects.filter(id__in=last))}
 
 
-def _deliveries(edition: Edition) -> list[State]:
-    handover = getattr(edition, "handover", None)
-    if not handover or edition.status == Status.FAILED:
+def deliveries_of(edition: Edition) -> list[State]:
+    if not delivering.has_figures(edition) or edition.cause == Edition.Cause.PREVIEW:
         return []
+    if not (handover := getattr(edition, "handover", None)):
+        return [State("Being written", "running")]
     if edition.status == Status.QUIET and not edition.test_to_id:
         return [State("Stayed quiet")]
     if delivering.needs_approval(edition) and not handover.approved:

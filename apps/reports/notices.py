@@ -1,8 +1,10 @@
-"""What an edition says before its sections. It is written once, when the edition ends."""
+"""What an edition says before its sections. It is written when the edition ends."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import groupby
+
+from django.utils import timezone
 
 from agent.answer.staleness import age
 from agent.context.quoting import counted
@@ -14,11 +16,14 @@ from apps.reports.restatements import changes_in
 from apps.runs.method import Method
 
 LATE = timedelta(minutes=15)
+HELD_UP = timedelta(hours=1)
+"""From its start to the outbox. Investigations can take longer than `LATE`."""
+_IS_LATE = "This edition is late by"
 
 
 def lateness(edition: Edition) -> timedelta | None:
-    """By how much a scheduled edition began late, if it did."""
-    late = (edition.started_at or edition.created_at) - edition.due_at
+    """By how much a scheduled edition began late or, if it was then held up, reached the outbox late."""
+    late = (_held_until(edition) or edition.started_at or edition.created_at) - edition.due_at
     return late if edition.cause == Edition.Cause.SCHEDULE and late > LATE else None
 
 
@@ -30,11 +35,23 @@ def timing(edition: Edition) -> str:
     if late := lateness(edition):
         rest = late % (timedelta(days=1) if late.days else timedelta(hours=1))
         by = " and ".join(dict.fromkeys(filter(None, [age(late), age(rest)])))
+        if edition.started_at and _held_until(edition):
+            return (
+                f"{_IS_LATE} {by}. It was due on {due}, began on {_moment(edition, edition.started_at)}, and "
+                "was then held up. It covers the period that it would have on time."
+            )
         return (
-            f"This edition is late by {by}. It was due on {due}, and covers the period that it would have "
+            f"{_IS_LATE} {by}. It was due on {due}, and covers the period that it would have "
             f"then, from the records as they were on {_moment(edition, edition.due_at + late)}."
         )
     return ""
+
+
+def on_leaving(edition: Edition) -> list[str]:
+    """Its notices, which are out of date if it has been held up since they were written."""
+    if not (lateness(edition) and _held_until(edition)) or edition.status == Edition.Status.FAILED:
+        return list(edition.notices)
+    return [timing(edition), *(one for one in edition.notices if not one.startswith(_IS_LATE))]
 
 
 def alarms(edition: Edition) -> list[str]:
@@ -134,6 +151,12 @@ def _footings(edition: Edition) -> dict[str, Footing]:
 
 def _titles(edition: Edition) -> dict[str, str]:
     return {section.key: section.title for section in edition.version.setup.sections}
+
+
+def _held_until(edition: Edition) -> datetime | None:
+    until = edition.handed_at or timezone.now()
+    limits = (edition.started_at, HELD_UP), (edition.finished_at, LATE)
+    return until if any(since and until - since > limit for since, limit in limits) else None
 
 
 def _moment(edition: Edition, moment: datetime) -> str:

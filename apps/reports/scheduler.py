@@ -51,11 +51,15 @@ def reschedule(report: Report) -> None:
 
 
 def timing_of(workspace: Workspace, setup: Setup) -> Timing:
-    """As the workspace's settings stand."""
+    return timing_in(workspace).of(setup.schedule, setup.holidays)
+
+
+def timing_in(workspace: Workspace) -> Timing:
+    """As its settings stand, with no schedule yet."""
     settings = workspace.settings_versions.last()
     return Timing(
-        text=setup.schedule,
-        holidays=setup.holidays,
+        text="",
+        holidays="",
         time_zone=settings.time_zone if settings else workspace.time_zone,
         calendar=settings.conventions.calendar if settings else Calendar(),
     )

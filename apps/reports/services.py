@@ -4,7 +4,7 @@ import uuid
 from collections import Counter
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from agent.errors import Refused
@@ -26,6 +26,13 @@ class Overtaken(Refused):
 
 def reports_of(workspace: Workspace) -> QuerySet[Report]:
     return workspace.reports.filter(deleted_at=None)
+
+
+def latest_versions(reports: QuerySet[Report]) -> list[Version]:
+    """In the order in which the reports were made."""
+    newest = Version.objects.filter(report=OuterRef("id")).order_by("-number").values("id")[:1]
+    versions = Version.objects.filter(id__in=reports.values(newest=Subquery(newest)))
+    return list(versions.select_related("report").order_by("report__created_at"))
 
 
 def may_change(member: Member, report: Report) -> bool:

@@ -23,6 +23,9 @@ class Timing(BaseModel):
     time_zone: str
     calendar: Calendar
 
+    def of(self, text: str, holidays: str) -> "Timing":
+        return Timing(text=text, holidays=holidays, time_zone=self.time_zone, calendar=self.calendar)
+
     @cached_property
     def schedule(self) -> Schedule:
         return Schedule.parse(self.text, self.holidays, self.calendar)

@@ -1,6 +1,7 @@
 """A schedule's next dates, as the pages and the commands show them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain, islice
@@ -11,7 +12,7 @@ from django.utils import timezone
 from agent.conventions.calendar import Calendar
 from agent.conventions.period import Period, spoken
 from agent.conventions.typed import Reader
-from agent.variance.section import Section
+from agent.errors import Refused
 from apps.accounts.models import Workspace
 from apps.reports.models import Report
 from apps.reports.pinning import pins_of
@@ -52,19 +53,23 @@ def upcoming(
     later: Iterator[datetime] = iter(())
     if timetable.next_at:
         later = chain([timetable.next_at], timing.after(timetable.next_at))
-    found, calendar = [], _pinned_calendar(report) if report else timing.calendar
+    found, calendar = [], pinned_calendar(report) if report else timing.calendar
     for instant in islice(chain(due, later), count):
         at = instant.astimezone(ZoneInfo(timing.time_zone))
-        periods = dict.fromkeys(_period(section, calendar, at.date()) for section in setup.sections)
-        found.append(Occurrence(at, tuple(periods)))
+        found.append(Occurrence(at, periods_on(at.date(), setup, calendar)))
     return found
 
 
-def _pinned_calendar(report: Report) -> Calendar:
+def periods_on(due: date, setup: Setup, calendar: Calendar) -> tuple[Period, ...]:
+    """Each once. One that cannot be read, as while it is being typed, is left out."""
+    periods = []
+    for section in setup.sections:
+        with suppress(Refused):
+            whole = Reader(calendar, due).period(section.period)
+            periods.append(Period(whole.start, due) if whole.start <= due < whole.end else whole)
+    return tuple(dict.fromkeys(periods))
+
+
+def pinned_calendar(report: Report) -> Calendar:
     """Its sections all go by one version of the settings, which need not be today's."""
     return next(iter(pins_of(report.version).values())).method.conventions(report.workspace).calendar
-
-
-def _period(section: Section, calendar: Calendar, due: date) -> Period:
-    whole = Reader(calendar, due).period(section.period)
-    return Period(whole.start, due) if whole.start <= due < whole.end else whole

@@ -5,25 +5,30 @@ from uuid import UUID, uuid4
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
 from agent.errors import Refused
 from apps.accounts.access import MemberRequest
+from apps.accounts.models import Workspace
 from apps.blueprints.listing import Supply
 from apps.blueprints.services import browsing
 from apps.reports import (
+    budgets,
     consent,
     describing,
     destinations,
     editions,
     history,
     pinning,
+    scheduler,
     services,
     starter,
     trend,
 )
 from apps.reports.access import report_or_404, seen_in
 from apps.reports.models import Destination, Edition, Report
+from apps.reports.needs import needs_of
 from apps.runs.services import model_configured
 from apps.site.paging import page_of
 
@@ -42,22 +47,13 @@ def reports(request: MemberRequest) -> HttpResponse:
         except Refused as refusal:
             messages.error(request, str(refusal))
             return redirect("reports")
+        for section in made.version.setup.sections:
+            if problem := budgets.problem(section, browsing(workspace)):
+                messages.warning(request, f"The pack is set up, but needs a version of the budget. {problem}")
+                return redirect("report-section", made.id, section.key)
         messages.success(request, "The pack is set up. Preview it, and then say where it should go.")
         return redirect(made)
-    rows = []
-    for one in services.reports_of(workspace):
-        version = one.version
-        last = one.editions.filter(cause__in=Edition.ISSUED).order_by("-due_at", "-created_at").first()
-        rows.append(
-            {
-                "report": one,
-                "setup": version.setup,
-                "schedule": describing.schedule_of(one, version.setup).partition(". ")[0].rstrip("."),
-                "last": last,
-                "outcome": last and history.state_of(last),
-                "needs": list(history.needs_of(one, version)),
-            }
-        )
+    rows = _rows(workspace)
     pack = None if rows else starter.month_end_pack(Supply.of(browsing(workspace)).feeds)
     return render(request, "reports/reports.html", {"section": "reports", "rows": rows, "pack": pack})
 
@@ -82,9 +78,10 @@ def report(request: MemberRequest, report_id: UUID) -> HttpResponse:
         "may_change": services.may_change(request.member, found),
         "model": model_configured(),
         "click": uuid4(),
-        "schedule": describing.schedule_of(found, version.setup),
+        "schedule": describing.schedule_of(version.setup, scheduler.timing_in(found.workspace)),
         "upcoming": describing.next_of(found, version.setup),
-        "needs": [] if found.deleted_at else list(history.needs_of(found, version)),
+        "today": history.periods_asked(version, timezone.now(), pins),
+        "needs": [] if found.deleted_at else needs_of([version])[found.id],
         "drift": [] if found.deleted_at else pinning.drift(version),
         "sections": describing.sections_of(version),
         "trends": trend.trends_of(found, version.setup, pins),
@@ -96,6 +93,28 @@ def report(request: MemberRequest, report_id: UUID) -> HttpResponse:
         "versions": describing.versions_of(found, LATEST_VERSIONS),
     }
     return render(request, "reports/report.html", page)
+
+
+def _rows(workspace: Workspace) -> list[dict[str, object]]:
+    every = services.reports_of(workspace)
+    versions = services.latest_versions(every)
+    needs, last, timing = needs_of(versions), history.last_issued(every), scheduler.timing_in(workspace)
+    rows = []
+    for version in versions:
+        row = {
+            "report": version.report,
+            "setup": version.setup,
+            "schedule": describing.schedule_of(version.setup, timing).partition(". ")[0].rstrip("."),
+            "needs": needs[version.report_id],
+        }
+        if edition := last.get(version.report_id):
+            row |= {
+                "last": edition,
+                "outcome": history.state_of(edition),
+                "deliveries": history.deliveries_of(edition),
+            }
+        rows.append(row)
+    return rows
 
 
 def _act(request: MemberRequest, report: Report) -> str:

@@ -6,7 +6,18 @@ import pytest
 from django.utils import timezone
 
 from agent.errors import Refused
-from apps.reports import contents, delivering, editions, handing, notices, pieces, services, tasks, turns
+from apps.reports import (
+    contents,
+    delivering,
+    destinations,
+    editions,
+    handing,
+    notices,
+    pieces,
+    services,
+    tasks,
+    turns,
+)
 from apps.runs.cancelling import cancel
 from apps.runs.tasks import advance_run
 from apps.sources.upkeep import disconnect
@@ -257,6 +268,27 @@ def test_after_a_long_interruption_it_starts_again_on_new_records_and_is_late(me
 
     assert amounts(editions.finish(edition))[1] == {"Sales": 730}
     assert edition.notices[0].startswith("This edition is late by 2 days and 1 hour.")
+
+
+def test_one_that_ends_just_before_a_downtime_says_that_it_is_late(member, monkeypatch, clock):
+    clock("2024-04-03 08:00")
+    report = make_report(member)
+    destinations.add(member, report, "email", "cfo@acme.example")
+    edition = begin(report, cause="schedule")
+    with monkeypatch.context() as down:
+        down.setattr(handing, "hand", lambda *_: None)
+        step(edition)
+        editions.advance(edition.id, queue=False)
+    edition.refresh_from_db()
+    assert (edition.status, edition.notices) == ("ready", [])
+
+    clock("2024-04-03 08:40")
+
+    [said] = editions.finish(edition).notices
+    assert said.startswith(
+        "This edition is late by 40 minutes. It was due on 3 April 2024 at 08:00 UTC, began"
+    )
+    assert b"is late by 40 minutes" in bytes(edition.deliveries.get().payload)
 
 
 def test_a_hand_over_that_keeps_dying_is_claimed_and_then_fails_the_edition(member, monkeypatch, clock):

@@ -16,7 +16,7 @@ from apps.reports import rolling, services
 from apps.reports.models import Report
 from apps.runs.services import ask_blueprint
 from tests.apps.pages.helpers import as_sent, read
-from tests.apps.reports.helpers import PROFIT, make_report
+from tests.apps.reports.helpers import PROFIT, begin, make_report
 
 NEW = "/reports/new/profit_and_loss/"
 FLUX = PROFIT.model_copy(update={"key": "flux", "title": "Flux", "blueprint": "flux"})
@@ -37,6 +37,7 @@ def test_one_form_sent_twice_makes_one_report_as_it_was_typed(member, books, vis
         "section-amount": "25,000",
         "section-percent": "7.5%",
         "section-needs": "either",
+        "section-points": "0.5",
         "basis": "cash",
         "report-title": "<b>Board</b>",
         "report-schedule": "working day 2 at 9am",
@@ -56,6 +57,8 @@ def test_one_form_sent_twice_makes_one_report_as_it_was_typed(member, books, vis
     assert page.one("h1").text == "<b>Board</b>"
     assert "Tuesday 4 June 2024 at 09:00 UTC, for May 2024" in page.one(".summary").text
     assert "against a year earlier. A move of at least 25,000 or 7.5% is" in page.one(".sections").text
+    page = send(reverse("report-section", args=[report.id, section.key]), {"section-title": "Profit"})
+    assert "or of 0.5 points in a rate" in page.one(".sections").text
 
 
 def test_each_mistake_is_beside_its_field_and_nothing_typed_is_lost(books, send):
@@ -90,7 +93,7 @@ def test_the_dates_are_shown_in_the_workspaces_zone_with_or_without_the_script(c
 
     assert said["section-period"] == "Today that is Q1 2024 (1 January to 31 March 2024)."
     assert said["section-against"] == "Today that is Q1 2023."
-    assert said["report-schedule"].splitlines()[2] == "Tuesday 4 June 2024 at 09:00 EDT"
+    assert said["report-schedule"].splitlines()[2] == "Tuesday 4 June 2024 at 09:00 EDT, for Q1 2024"
     assert {name: page.one(f"#id_{name}_dates").text for name in typed} == {
         name: " ".join(text.split()) for name, text in said.items()
     }
@@ -170,6 +173,45 @@ def test_sections_are_added_edited_moved_and_removed_a_version_at_a_time(member,
             "set it up",
         )
     ]
+
+
+def test_a_budgets_versions_are_offered_and_a_wrong_one_is_not_saved(client, member, books, visit, send):
+    rows = ["FY23,2023-04-01,2023-05-01", "Board,2024-04-01,2024-05-01", "items,2024-04-01,2024-05-01"]
+    (books.journal.parent / "plan.csv").write_text("\n".join(["version,start_date,end_date", *rows, ""]))
+    rent = "'Rent' AS account, 'expense' AS account_type, 4.00 AS amount, 'USD' AS currency"
+    sql = f"SELECT *, {rent} FROM books.plan"
+    books.source.mappings.create(workspace=member.workspace, table="budget_lines", sql=sql)
+
+    url = client.post("/reports/").url
+    form = visit(url)
+    assert "books has “Board” and “items” for April 2024, so choose one." in form.one(".messages").text
+    offered = read(client.get(form.one("#budgets")["data-load"])).all("option")
+    assert [one["value"] for one in offered] == ["Board", "FY23", "items"]
+    for typed, why in (
+        ("", "so choose one"),
+        ("board", "There is no version “board”. books has “Board”, “FY23”"),
+    ):
+        assert why in send(url, {"section-budget_version": typed}, page=form).one(".mistake").text
+    assert "against the budget “Board”" in send(url, {"section-budget_version": "Board"}, page=form).text
+
+
+def test_a_change_of_day_that_skips_or_repeats_a_month_says_so(client, member, cheap, clock, send):
+    def saved(schedule):
+        return send(url, {"report-schedule": schedule}).texts(".messages .warning")
+
+    clock("2024-04-04T12:00")  # the fourth working day
+    report = make_report(member, schedule="WD5")
+    url = reverse("report-settings", args=[report.id])
+    skipped = "With this change, no scheduled edition covers March 2024. To send it, choose Run and send now."
+
+    typing = client.get(reverse("report-dates"), {"report": report.id, "report-schedule": "WD3"})
+    assert typing.json()["report-schedule"].endswith(skipped)
+    assert (saved("WD6"), saved("WD3")) == ([], [skipped])
+    begin(report, "2024-04-04")
+    assert saved("WD5") == [
+        "With this change, March 2024 is reported a second time, on Friday 5 April 2024 at 08:00 UTC."
+    ]
+    assert saved("WD3") == []
 
 
 def test_an_edit_keeps_a_source_that_is_not_there_just_now(member, cheap, send):

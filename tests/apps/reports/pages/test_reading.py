@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.conventions.services import change
 from apps.reports import delivering, destinations, editions, history, rechecks, services, trend, views
-from apps.reports.models import Edition, Report
+from apps.reports.models import Edition, Handover, Report
 from tests.apps.pages.helpers import read
 from tests.apps.reports.editions.sums import section
 from tests.apps.reports.helpers import MAPPING, begin, make_report, run_edition
@@ -58,6 +58,7 @@ def test_a_double_click_begins_one_edition_whose_page_follows_it(client, member,
     clock("2024-04-03T08:00")
     report = make_report(member, SALES, section("again"))
     to = destinations.add(member, report, "email", "cfo@acme.example")
+    assert "It covers March 2024, and goes to cfo@" in visit(report.get_absolute_url()).one("#sending").text
     for do in "by_hand", "by_hand", "test", "test", "preview", "preview":
         page = press(report, do, click="one", destination=to.id)
     assert sorted(report.editions.values_list("cause", "test_to")) == [
@@ -159,6 +160,20 @@ def test_an_edition_that_awaits_approval_is_listed_and_leaves_the_trend_if_decli
     page = visit(report.get_absolute_url())
     assert page.texts("#history .state")[-1] == "Declined"
     assert not page.all("#trends") and not page.all("#needs")
+
+
+def test_the_list_says_what_became_of_each_report_in_as_many_queries_for_any_number(member, cheap, visit):
+    def add():
+        report = make_report(member, SALES, approval=True, schedule="WD3")
+        destinations.add(member, report, "email", "cfo@acme.example")
+        edition = begin(report)
+        Edition.objects.filter(id=edition.id).update(status="ready")
+        Handover.objects.create(workspace=member.workspace, edition=edition, approved=False)
+        with CaptureQueriesContext(connection) as made:
+            assert "Declined" in visit("/reports/").all("tbody tr")[-1].text
+        return len(made)
+
+    assert add() == add()
 
 
 def test_an_investigation_follows_its_section_and_is_marked_as_a_models(member, cheap, model, visit):
