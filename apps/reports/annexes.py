@@ -61,14 +61,16 @@ def annexes_of(edition: Edition, link: Link = absolute) -> tuple[Annex, ...]:
 
 
 def _figure(title: str, change: Change, link: Link) -> Row:
+    like = change.now if change.now and (change.now.value or not change.was) else change.was
+    assert like
+    unit = like.unit
+
     def traced(text: str, figure: Figure | None, run_id: str) -> Entry:
         if not figure:
-            return Entry(text, unit=like.unit)
+            return Entry(text, unit=unit)
         return Entry(text, figure.value, link(_trace(figure, run_id)), figure.unit, figure.currency)
 
     was, now, difference = change.shown
-    like = change.now if change.now and (change.now.value or not change.was) else change.was
-    assert like
     return (
         Entry(title),
         Entry(change.period),
