@@ -1,16 +1,18 @@
 """A report's editions in a line each."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from itertools import takewhile
 from uuid import UUID
 
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from django.utils.timesince import timesince
 
 from agent.conventions.calendar import Calendar
-from agent.conventions.period import Period, spoken
+from agent.conventions.period import DAY, Period, spoken
 from agent.conventions.typed import Reader
 from agent.errors import Refused
 from agent.variance.section import Section
@@ -23,6 +25,7 @@ from apps.reports.contents import findings_in
 from apps.reports.models import Destination, Edition, Piece, Report, Version
 from apps.reports.notices import lateness
 from apps.reports.pinning import Pin, pins_of
+from apps.reports.schedule import Schedule
 
 Status = Edition.Status
 _TONES: dict[str, str] = {Status.WORKING: "running", Status.READY: "answered", Status.FAILED: "failed"}
@@ -42,11 +45,26 @@ class Pins:
         return self._pins[version.pk][key]
 
     def period(self, version: Version, section: Section, due_at: datetime) -> Period | None:
-        settings = self._settings.get(self.of(version, section.key).method.settings)
-        calendar = settings.conventions.calendar if settings else Calendar()
         with suppress(Refused):
-            return Reader(calendar, due_at.astimezone(self._workspace.zone).date()).period(section.period)
+            return Reader(self._calendar(version, section), self._day(due_at)).period(section.period)
         return None
+
+    def scheduled(
+        self, version: Version, section: Section, since: datetime, until: datetime
+    ) -> Iterator[Period]:
+        """What its schedule would have had the section report on, between those two days."""
+        setup, calendar, last = version.setup, self._calendar(version, section), self._day(until)
+        with suppress(Refused):
+            days = Schedule.parse(setup.schedule, setup.holidays, calendar).days.since(self._day(since) + DAY)
+            for day in takewhile(last.__gt__, days):
+                yield Reader(calendar, day).period(section.period)
+
+    def _calendar(self, version: Version, section: Section) -> Calendar:
+        settings = self._settings.get(self.of(version, section.key).method.settings)
+        return settings.conventions.calendar if settings else Calendar()
+
+    def _day(self, moment: datetime) -> date:
+        return moment.astimezone(self._workspace.zone).date()
 
 
 @dataclass(frozen=True)

@@ -137,8 +137,14 @@ def _skips(before: Piece, after: Piece, pins: Pins, *, long_step: bool) -> bool:
     first, second = _period(before, pins), _period(after, pins)
     if not (first and second) or second.start == first.after:
         return False
-    # Single days, and periods that overlap as a year to date does, have only their usual pace to go by.
-    return long_step or (second.days > 1 and second.start > first.after)
+    if second.days > 1 and second.start > first.after:
+        return True
+    # Single days, and periods that overlap as a year to date does, go by the schedule or their usual pace.
+    version = after.edition.version
+    if not version.setup.schedule:
+        return long_step
+    between = pins.scheduled(version, _asked(after), before.edition.due_at, after.edition.due_at)
+    return any(first.end < one.end < second.end for one in between)
 
 
 def _new_method(before: Piece, after: Piece, pins: Pins) -> bool:

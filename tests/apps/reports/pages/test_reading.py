@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -144,6 +145,20 @@ def test_the_trend_has_a_point_a_period_and_marks_what_is_not_alike(member, chea
     assert page.texts(".notice")[0].startswith("Restated")
     assert page.texts("#annex-1 a.figure") == ["−$400.00", "−$425.00"]
     assert "journal.csv:" in page.one("#annex-2").text
+
+
+@pytest.mark.parametrize(("schedule", "gap"), [("WD3", True), ("WD3 of February and May", False)])
+def test_periods_that_overlap_have_a_gap_where_the_schedule_had_an_edition(
+    member, cheap, monkeypatch, schedule, gap
+):
+    monkeypatch.setattr(rechecks, "start_next", lambda *_: None)
+    report = make_report(member, section("sales", period="year to date to last month"), schedule=schedule)
+    for day in "2024-02-05", "2024-05-03":
+        run_edition(report, day)
+
+    [found] = trend.trends_of(report, report.version.setup, history.Pins(member.workspace))
+
+    assert [column.after_gap for column in found.columns] == [False, gap]
 
 
 def test_an_edition_that_awaits_approval_is_listed_and_leaves_the_trend_if_declined(member, cheap, visit):
