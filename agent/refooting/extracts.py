@@ -1,7 +1,6 @@
 """The records of one table that lie beneath some results, each once."""
 
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -61,10 +60,6 @@ class Extract(Grid):
         if name in self.columns and self.columns[name].on_request:
             return self._on_request(name)[0]
         return pa.concat_tables(self._read(evidence, [name]) for evidence in self._fetches)[name]
-
-    def total(self, column: Column) -> Decimal:
-        cells = self.cells(column.name).filter(self.listed)
-        return pc.sum(cells.cast(pa.decimal256(60, column.scale))).as_py() or Decimal(0)
 
     @property
     def linked(self) -> bool:

@@ -15,7 +15,7 @@ from agent.engine.sql.expressions import Field
 from agent.engine.sql.stages import Origin, Scan
 from agent.refooting.extracts import Extract
 from agent.refooting.query import Query
-from agent.refooting.terms import Cell, Given, Operation, Step, Term
+from agent.refooting.terms import Cell, Day, Given, Number, Operation, Step, Term
 from agent.refooting.totals import KeyedTotal, Total, Working
 from connectors.core.tables import Column, Unit
 
@@ -99,6 +99,34 @@ class Footing:
         lines = lines[~column.listed[lines]]
         column.listed[lines] = True
         return _in_cells(column.term(int(line)) for line in lines)
+
+
+def is_fixed(term: Term | None) -> bool:
+    """Whether no record's amount lies beneath it. A count of rows is live, but not an average of days."""
+    waiting, seen = [iter([term] if term else [])], set[Term]()
+    counted = dated = False
+    while waiting:
+        if (term := next(waiting[-1], None)) is None:
+            waiting.pop()
+        elif isinstance(term, Operation):
+            waiting.append(iter(term.args))
+        elif isinstance(term, Number):
+            dated |= isinstance(term, Day)
+        elif term not in seen:
+            seen.add(term)
+            match term:
+                case Step():
+                    waiting.append(iter([term.term]))
+                case Total(column=column) if column.call.function != "count":
+                    waiting.append(map(column.term, column.lines(term.low, term.high).tolist()))
+                case Total() | Cell(column=None) | KeyedTotal(column=None):
+                    counted = True
+                case Cell(grid=Query() as grid, column=str(name)) | KeyedTotal(grid=Query() as grid, column=str(name)):
+                    rows = [term.row] if isinstance(term, Cell) else term.rows.tolist()
+                    waiting.append(filter(None, map(grid.amounts[name].term, rows)))
+                case Cell() | KeyedTotal():
+                    return False
+    return dated or not counted
 
 
 class _Beneath(Found):

@@ -36,6 +36,10 @@ class Number(Term):
     text: str
 
 
+class Day(Number):
+    __slots__ = ()
+
+
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Cell(Term):
     """With no `column`, it is the row itself, which counts as one."""
@@ -84,11 +88,11 @@ def number(value: Decimal | int) -> Number:
     return Number(float(value), text=text.rstrip("0").rstrip(".") if "." in text else text)
 
 
-def day(value: date) -> Number:
+def day(value: date) -> Day:
     serial = (value - DAY_ZERO).days
     # Spreadsheets have no dates before 1900, and disagree about its first two months.
     text = f"DATE({value.year},{value.month},{value.day})" if value.year > 1900 else str(serial)
-    return Number(float(serial), text=text)
+    return Day(float(serial), text=text)
 
 
 def is_constant(term: Term) -> bool:

@@ -8,11 +8,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from agent.engine.records import Result, to_json
+from agent.engine.records import Result
 from agent.engine.sql.calls import Call
 from agent.engine.sql.expressions import Field
 from agent.engine.sql.stages import new_id
-from agent.engine.written import filled
 from agent.refooting.frames import Frame, readable
 from agent.refooting.grids import Flags, Grid, Keys, Places
 from agent.refooting.terms import ONE, ZERO, Cell, Maker, Step, Term, apply, is_constant, without_remnant
@@ -29,7 +28,6 @@ _SHARED = 64
 _CARRIED = 1_000
 # Each SUMIFS reads its whole sheet. Past this many cells in all, sorted blocks recalculate far sooner.
 _MOST_SEARCHED = 50_000_000
-_LONGEST_LABEL = 5
 _ID = new_id()
 _UNSEEN, _LEFT_OUT, _TAKEN = range(3)
 
@@ -55,11 +53,6 @@ class Working:
         """Only to be read once all totals are in use."""
         return np.asarray(np.logical_or.reduce([column.listed for column in self.columns]))
 
-    def words(self, line: int) -> str:
-        """What tells a line's group from the others."""
-        values = (cells[self.order.item(line)].as_py() for cells in self._keys)
-        return " ".join(str(to_json(value)) for value in values if value is not None)
-
     def described(self) -> dict[str, pa.ChunkedArray]:
         """Under each heading, what to show beside the listed lines, so that a person knows them."""
         counted = [c.call.value for c in self.used if c.call.function == "count" and c.call.value]
@@ -76,10 +69,6 @@ class Working:
                 titled = (title if n == 1 else f"{title} ({n})" for n in itertools.count(1))
                 described[next(one for one in titled if one not in described)] = cells
         return described
-
-    @cached_property
-    def _keys(self) -> list[pa.ChunkedArray]:
-        return self.frame.columns([readable(key) for key in self.keys if _tells(key)][:_LONGEST_LABEL])
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -101,11 +90,10 @@ class KeyedTotal(Term):
     grid: Grid
     column: str | None
     rows: Places
-    words: str
     result: str
 
     def key(self) -> tuple[Keys, str]:
-        return self.grid.key(self.rows, self.words, self.result)
+        return self.grid.key(self.rows, self.result)
 
 
 @dataclass(frozen=True)
@@ -258,11 +246,8 @@ class Contributions:
             return None
         keyed[rows] = True
         size = 4 + grid.size // 250_000  # it is said once for each sheet that the rows fill
-        where = filled(self._where, self.working.result.recipe)
-        words, result = f"{self.working.words(lines.item(0))} {where}", self.working.result.name
-        return KeyedTotal(
-            value, pasted, size=size, grid=grid, column=column, rows=rows, words=words, result=result
-        )
+        result = self.working.result.name
+        return KeyedTotal(value, pasted, size=size, grid=grid, column=column, rows=rows, result=result)
 
 
 def _tells(field: Field) -> bool:

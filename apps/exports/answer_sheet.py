@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_range
 
 from agent.answer.document import (
     Chart,
+    Figure,
     Grid,
     GridRow,
     Heading,
@@ -29,7 +30,6 @@ from apps.exports.sheets import (
     HEADING,
     INDENTED,
     LINK,
-    MAX_DIGITS,
     RIGHT,
     SMALL,
     TOP,
@@ -38,7 +38,7 @@ from apps.exports.sheets import (
     Style,
     as_date,
 )
-from apps.exports.workpaper import FOOTED, PASTED_IN, RECOMPUTED, Workpaper
+from apps.exports.workpaper import CONSTANT, FOOTED, PASTED_IN, RECOMPUTED, Workpaper
 
 MOVED = "Not as worded"
 UNFOOTED = "Does not foot"
@@ -106,14 +106,13 @@ class AnswerSheet:
                 sheet.fit_row([(name, self.paper.widths[0] - 2)], size=9)
                 sheet.text(0, name, {**SMALL, **WRAPPED, **INDENTED}, fit=False)
                 check = figures.write(sheet, 1, self.part, Shown(figure), {"font_size": 9, **TOP})
-                tick = PASTED_IN if figures.pasted(figure) else RECOMPUTED
-                self.paper.ticks.add(tick)
+                tick = self._tickmark([figure])
                 flag = f'IF(COUNTIF({check},"{HOLDS}")=1,"{tick}","{MOVED}")'
                 sheet.formula(2, flag, tick, {**SMALL, **TOP, **INDENTED})
                 if link := self.part.link(figure):
                     sheet.link(3, link, "Trace", {**LINK, **TOP, "font_size": 9})
                 sheet.row += 1
-                self._in_full([(sheet.row - 1, 1, Shown(figure))])
+                self.paper.in_full([(sheet.row - 1, 1, Shown(figure))])
             elif span.style == "assumption":
                 sheet.text(0, given(span.definition).capitalize(), {**SMALL, **INDENTED}, fit=False)
                 sheet.text(1, span.text, {**ASSUMED, **RIGHT, "font_size": 9})
@@ -153,7 +152,7 @@ class AnswerSheet:
                     sheet.text(column, plain(line), style, fit=False)
             sheet.row += 1
         self._tick(grid, top, placed)
-        self._in_full(placed)
+        self.paper.in_full(placed)
         if grid.note:
             self.paper.paragraph(grid.note, SMALL)
         self._beneath(worded)
@@ -169,8 +168,7 @@ class AnswerSheet:
             outcome = proof.checks.add(one.name, comparison, "Footing", sheet.name)
             outcomes.setdefault(one.column, []).append(outcome if comparison.holds else "")
         for column in sorted({column for _, column, _ in placed}):
-            tick = PASTED_IN if column in pasted else RECOMPUTED
-            self.paper.ticks.add(tick)
+            tick = self._tickmark([shown.figure for _, at, shown in placed if at == column])
             own = outcomes.get(column)
             if not own:
                 sheet.text(column, tick, _TICK)
@@ -187,13 +185,13 @@ class AnswerSheet:
             sheet.highlight(cells, f'A{sheet.row + 1}="{UNFOOTED}"', BAD)
             sheet.row += 1
 
-    def _in_full(self, placed: Sequence[tuple[int, int, Shown]]) -> None:
-        for row, column, shown in placed:
-            if shown.in_full:
-                said = (
-                    f"A spreadsheet keeps {MAX_DIGITS} digits. In full, {xl_rowcol_to_cell(row, column)} is"
-                )
-                self.paper.paragraph(f"{said} {shown.in_full}.", SMALL)
+    def _tickmark(self, some: Sequence[Figure]) -> str:
+        """The legend is told of it."""
+        figures = self.proof.figures
+        tick = CONSTANT if all(map(figures.constant, some)) else RECOMPUTED
+        tick = PASTED_IN if any(map(figures.pasted, some)) else tick
+        self.paper.ticks.add(tick)
+        return tick
 
     def _chart(self, chart: Chart) -> None:
         """With a table of its figures, unless another table shows them."""

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from agent.engine.engine import Engine
 from agent.engine.records import Result
-from agent.refooting.footing import Footing
-from apps.exports.extracts import Control as Control
+from agent.refooting.footing import Footing, is_fixed
+from apps.exports.controls import Control
 from apps.exports.extracts import ExtractSheet
 from apps.exports.formulas import Formulas
 from apps.exports.listings import room
@@ -36,11 +36,14 @@ class Calculations:
     sheets: dict[str, ResultSheet] = field(default_factory=dict)
     """By the result's id."""
     controls: list[Control] = field(default_factory=list)
-    """A count for each extract, and a total for each of its amounts."""
 
     def pasted(self, result_id: str, row: int, column: str) -> str:
         """Why a cell is, or rests on, a pasted value. Empty if it is live down to the extracts."""
         return self.sheets[result_id].reasons.get(column, {}).get(row - 1, "")
+
+    def constant(self, result_id: str, row: int, column: str) -> bool:
+        """Whether one of the wanted cells is a formula that no record's amount goes into, such as =0."""
+        return (row, column) in self.sheets[result_id].constants and not self.pasted(result_id, row, column)
 
 
 def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
@@ -74,6 +77,11 @@ def _write_formulas(
         pa.default_memory_pool().release_unused()
         ids = [query.result.id for query in footing.results]
         results = [ResultWriter(book, query, engine, formulas, ids, prefix) for query in footing.results]
+        sheets = {one.sheet.result.id: one.sheet for one in results}
+        for id, row, column in wanted.cells:
+            amounts = footing.queries[id].amounts.get(column)
+            if amounts and row <= footing.queries[id].size and is_fixed(amounts.term(row - 1)):
+                sheets[id].constants.add((row, column))
         asides = aside_sheets(book, list(footing.asides), formulas, prefix)
         workings = working_sheets(book, footing.workings, formulas, prefix)
     # The database has told all that is needed, and its memory is better spent on the writing.
@@ -82,5 +90,4 @@ def _write_formulas(
     writers: list[ResultWriter | AsideSheet | WorkingSheet] = [*results, *asides, *workings]
     for writer in writers:
         writer.write(part)
-    cited = {result.id for result in wanted.results}
-    return [one.sheet for one in results if one.sheet.result.id in cited], extracts
+    return [sheets[result.id] for result in wanted.results], extracts

@@ -51,12 +51,10 @@ class Checks:
             if not any(check.passed and check.independent for check in part.answer.checks):
                 self._unagreed.append(name)
         self._several = len(names) > 1
-        for control in calculations.controls:
-            sides = Side(control.exported), Side(control.exported, control.formula)
-            self.add(control.name, Comparison(*sides), "Control total")
+        self._controls = calculations.controls
         failing = sum(not line.comparison.holds for line in self._lines)
         failing += sum(map(_unfooted, pack.parts))
-        checked = self._lines or any(part.answer.figures for part in pack.parts)
+        checked = self._lines or self._controls or any(part.answer.figures for part in pack.parts)
         self.status = f"{_FAILING}{failing}" if failing else ALL_HOLD if checked else NONE
 
     def add(self, name: str, comparison: Comparison, kind: str, about: str = "") -> str:
@@ -81,6 +79,8 @@ class Checks:
         if figures.count:
             name = "Every figure is still what was exported, and what the words say"
             self.add(name, figures.comparison(), "Figures", figures.sheet.name)
+        for control in self._controls:
+            self.add(control.name, control.comparison, "Control total")
         sheet.page.hide_gridlines(2)
         sheet.set_widths([_NAME_WIDTH])
         sheet.line("Checks", TITLE)

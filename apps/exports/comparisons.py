@@ -45,12 +45,14 @@ class Comparison:
     """Set where it is not simply found less expected."""
     failed: bool = False
     """Whether it failed in Tieout. Nothing that is typed into the workbook makes it hold then."""
+    reach: float = 0
+    """How large a sum gets on its way, where that may be far more than it comes to."""
 
     @property
     def places(self) -> int:
         """A spreadsheet's sums are off in their last digits, so the difference leaves those out."""
         amounts = [side.value for side in (self.expected, self.found) if side.value is not None]
-        digits = max((amount.adjusted() + 1 for amount in amounts if amount), default=0)
+        digits = max((one.adjusted() + 1 for one in (*amounts, Decimal(self.reach)) if one), default=0)
         stored = max((-int(amount.as_tuple().exponent) for amount in amounts), default=0)
         # A third decimal is judged only while a long sum's error stays well clear of it.
         fine = min(stored, CENTS + 1, MAX_DIGITS - 4 - digits)

@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -12,21 +10,14 @@ import pyarrow.compute as pc
 from agent.engine.requested import NOT_FETCHED
 from agent.refooting.extracts import Extract, doubles
 from agent.refooting.grids import Places
+from apps.exports.controls import Control, controls
 from apps.exports.formulas import Formulas
 from apps.exports.listings import Cells, Listing, as_text, has_long, labels, largest, sheets_for
 from apps.exports.sheets import INPUT, LONG_NUMBERS, MAX_LINKS, Book, Sheet, number_format, too_long
 from connectors.core.pages import LINK, RECORD
 from connectors.core.tables import Column, Type
 
-
-@dataclass(frozen=True)
-class Control:
-    """A total that the workbook computes, and what it was when the workbook was made."""
-
-    name: str
-    formula: str
-    """With no leading =."""
-    exported: Decimal
+_ONLY_AMOUNTS = "Figures follow the amounts only. A changed date fails a check, and changed text is not seen."
 
 
 class ExtractSheet:
@@ -48,23 +39,14 @@ class ExtractSheet:
         ]
 
     def controls(self) -> Iterator[Control]:
-        listing, extract = self._listing, self._extract
-        name = listing.sheets[0].name
-
-        def whole(column: str | None) -> str:
-            return ",".join(listing.ranges(0, listing.count, self._positions[column]))
-
-        yield Control(f"{name}: number of records", f"COUNTA({whole(None)})", Decimal(listing.count))
-        for column in extract.amounts:
-            yield Control(
-                f"{name}: total of {column.name}", f"SUM({whole(column.name)})", extract.total(column)
-            )
+        return controls(self._extract, self._listing, self._positions)
 
     def write(self, part: str = "") -> None:
         extract = self._extract
         about = f"Records beneath the cited results: {self.count:,}. {part}"
         about += "Filter them freely, but sort only a copy, as formulas point at their rows."
-        lines = self._listing.lines(extract.name, about, LONG_NUMBERS * bool(self._exact), filtered=True)
+        note = f"{_ONLY_AMOUNTS} {LONG_NUMBERS * bool(self._exact)}".strip()
+        lines = self._listing.lines(extract.name, about, note, filtered=True)
         start, tried = 0, Counter[Sheet]()
         for places, cells in extract.batches():
             filling = self._listing.fill(lines, start, list(self._cells(places, cells)), len(places))

@@ -40,6 +40,7 @@ from connectors.core.tables import Unit
 _FIRST_ROW = 4
 _OUTCOME = 7
 _LONGEST_LABEL = 45
+_CONSTANT = "Constant. No record's amount goes into it, so it does not follow the extracts."
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,9 @@ class Figures:
     def pasted(self, figure: Figure) -> str:
         return self.calculations.pasted(figure.result_id, figure.row, figure.column)
 
+    def constant(self, figure: Figure) -> bool:
+        return self.calculations.constant(figure.result_id, figure.row, figure.column)
+
     def name(self, part: Part, figure: Figure) -> str:
         """Its result, its row's labels and its column."""
         id, engine = figure.result_id, part.engine
@@ -185,7 +189,8 @@ class Figures:
         sheet, figure = self.sheet, shown.figure
         name = self.name(part, figure)
         comparison = Comparison(Side(shown.value), Side(shown.value, where, bool(pasted)), shown.least_places)
-        basis = f"{f'Pasted. {pasted}' if pasted else 'Live.'} {comparison.caveat}".strip()
+        kind = f"Pasted. {pasted}" if pasted else _CONSTANT if self.constant(figure) else "Live."
+        basis = f"{kind} {comparison.caveat}".strip()
         sheet.fit_row([(name, WIDEST), (basis, WIDEST)])
         sheet.jump(0, where.replace("'", "").replace("!", ", "), where, {**LINK, **TOP})
         sheet.widen(0, len(where))

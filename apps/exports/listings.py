@@ -13,11 +13,10 @@ from agent.refooting.extracts import doubles
 from agent.refooting.grids import Flags, Keys
 from apps.exports import sheets
 from apps.exports.batches import Page, as_xml
-from apps.exports.sheets import BOLD, MAX_DIGITS, QUIET, TITLE, TRUTH, Book, Sheet, Style, too_long
+from apps.exports.sheets import BOLD, MAX_DIGITS, MAX_NAME, QUIET, TITLE, TRUTH, Book, Sheet, Style, too_long
 from connectors.core.tables import Value
 
 ROWS_ABOVE = 4
-_LONGEST_NAME = 31
 _MEASURED_ROWS = 200
 _DAY: Style = {"num_format": "yyyy-mm-dd", "align": "left"}
 _MOMENT: Style = {"num_format": "yyyy-mm-dd hh:mm:ss", "align": "left"}
@@ -37,7 +36,7 @@ def room() -> int:
 
 def sheets_for(book: Book, name: str, lines: int, suffix: str = "") -> list[Sheet]:
     endings = (suffix + f" p{page}" * (page > 1) for page in range(1, max(-(-lines // room()), 1) + 1))
-    return [Sheet(book, book.name(name[: _LONGEST_NAME - len(end)] + end)) for end in endings]
+    return [Sheet(book, book.name(name[: MAX_NAME - len(end)] + end)) for end in endings]
 
 
 class Listing:

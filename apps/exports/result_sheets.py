@@ -48,6 +48,7 @@ class ResultSheet:
         self.positions: dict[str, int] = {}
         self.reasons: dict[str, dict[int, str]] = {}
         """By column and then by row from 0, why a cell is, or rests on, a pasted value."""
+        self.constants: set[tuple[int, str]] = set()
         self._listing = listing
 
     @cached_property

@@ -24,6 +24,7 @@ MAX_CHARACTERS = 32_767
 MAX_LINKS = 65_530
 MAX_LINK_LENGTH = 2_079
 MAX_DIGITS = 15
+MAX_NAME = 31
 MAX_ROW_HEIGHT = 409
 
 WIDEST = 50
@@ -67,11 +68,11 @@ class Book:
 
     def name(self, wanted: str) -> str:
         """Reserve a sheet name that Excel accepts, as near to the wanted one as may be."""
-        stem = _first(31, re.sub(r"[^\w .,&-]+", "_", wanted)).strip() or "Sheet"
+        stem = _first(MAX_NAME, re.sub(r"[^\w .,&-]+", "_", wanted)).strip() or "Sheet"
         name, attempt = stem, 1
         while name.casefold() in self._names:
             attempt += 1
-            name = f"{_first(30 - len(str(attempt)), stem)}_{attempt}"
+            name = f"{_first(MAX_NAME - 1 - len(str(attempt)), stem)}_{attempt}"
         self._names.add(name.casefold())
         return name
 

@@ -29,8 +29,10 @@ class SummarySheet:
         if findings and findings.figures:
             self._headings(findings)
             has_lines = not all(key.total for key in findings.figures)
+            placed = []
             for key in findings.figures:
-                self._row(part, key, BOLD if key.lead or (key.total and has_lines) else {})
+                placed += self._row(part, key, BOLD if key.lead or (key.total and has_lines) else {})
+            self.paper.in_full(placed)
 
     def _headings(self, findings: Findings) -> None:
         sheet = self.sheet
@@ -42,16 +44,19 @@ class SummarySheet:
             sheet.text(column, title, {**HEADING, "text_wrap": True, **placing}, fit=False)
         sheet.row += 1
 
-    def _row(self, part: Part, key: KeyFigure, weight: Style) -> None:
-        sheet, style = self.sheet, {**TOP, **weight}
+    def _row(self, part: Part, key: KeyFigure, weight: Style) -> list[tuple[int, int, Shown]]:
+        """Gives its figures, each after its row and column."""
+        sheet, style, placed = self.sheet, {**TOP, **weight}, []
         sheet.fit_row([(key.label, _WIDTHS[0])])
         sheet.text(0, key.label, {**style, **WRAPPED}, fit=False)
         compared = bool(part.findings and part.findings.against)
         for column, figure in enumerate((key.now, key.then, key.change, key.percent), 1):
             if figure:
-                self.figures.write(sheet, column, part, Shown(figure), style)
+                placed.append((sheet.row, column, Shown(figure)))
+                self.figures.write(sheet, column, part, placed[-1][2], style)
             elif column == 1 or (column == 2 and compared):
                 sheet.text(column, "no data", {**SMALL, **RIGHT, **TOP})
         verdict = ", ".join(filter(None, ["material" * key.material, _VERDICTS[key.favourable]]))
         sheet.text(5, verdict.capitalize(), {**TOP, **INDENTED, "bold": key.material}, fit=False)
         sheet.row += 1
+        return placed

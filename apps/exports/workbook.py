@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import textwrap
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,7 +18,7 @@ from apps.exports.checks_sheet import Checks
 from apps.exports.figures import Figures
 from apps.exports.native_charts import Charts
 from apps.exports.pack import FICTIONAL, Pack, Part
-from apps.exports.sheets import Book, Sheet
+from apps.exports.sheets import MAX_NAME, Book, Sheet
 from apps.exports.sources_sheet import write_sources
 from apps.exports.summary_sheet import SummarySheet
 
@@ -95,7 +96,8 @@ def _write_pages(front: Sheet, pages: list[Sheet], pack: Pack, proof: Proof) -> 
 
 
 def _titled(book: Book, title: str, about: str) -> Sheet:
-    sheet = Sheet(book, book.name(" ".join(re.sub(r"[^\w.,&-]", " ", title).split())))
+    words = " ".join(re.sub(r"[^\w.,&-]", " ", title).split())
+    sheet = Sheet(book, book.name(textwrap.shorten(words, MAX_NAME, placeholder="") or words))
     book.about[sheet.name] = about
     return sheet
 

@@ -13,7 +13,7 @@ from apps.exports.listings import ROWS_ABOVE, Cells, Listing, as_text, labels, r
 from apps.exports.sheets import ASSUMED, INPUT, QUIET, TITLE, Book, Sheet, Style, number_format, too_long
 from connectors.core.tables import Unit
 
-FIXED = "Which rows take part was fixed at export. The amounts are live."
+FIXED = "Amounts are live. Which rows take part, and which branch each one takes, was fixed at export."
 PASTED = "pasted, or resting on a pasted value"
 
 _BATCH = 5_000
@@ -103,9 +103,8 @@ class AsideSheet:
         formulas.asides.update({term: listing.address(line, 2) for line, term in enumerate(terms)})
 
     def write(self, part: str = "") -> None:
-        for term, sheet in zip(
-            self._terms, self._listing.lines(self._name, part + self._about), strict=False
-        ):
+        lines = self._listing.lines(self._name, part + self._about, FIXED)
+        for term, sheet in zip(self._terms, lines, strict=False):
             sheet.value(0, term.result or None)
             sheet.text(1, " ".join(term.about.split()))
             if isinstance(term, Step):

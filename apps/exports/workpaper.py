@@ -7,10 +7,11 @@ from datetime import date
 from importlib import metadata
 from itertools import accumulate
 
-from xlsxwriter.utility import xl_range
+from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
 from agent.conventions.period import Period, spoken
 from apps.exports.checks_sheet import Checks
+from apps.exports.figures import Shown
 from apps.exports.pack import Pack, Part
 from apps.exports.sheets import (
     ASSUMED,
@@ -19,6 +20,7 @@ from apps.exports.sheets import (
     INPUT,
     LINK,
     LINKED,
+    MAX_DIGITS,
     PASTED,
     QUIET,
     SMALL,
@@ -30,11 +32,12 @@ from apps.exports.sheets import (
 )
 from connectors.core.tables import Unit
 
-FOOTED, RECOMPUTED, PASTED_IN = "✓F", "✓R", "P"  # a bare F would read as favourable
+FOOTED, RECOMPUTED, CONSTANT, PASTED_IN = "✓F", "✓R", "C", "P"  # a bare F would read as favourable
 
 _TICKMARKS = {
     FOOTED: "Footed: the column adds up to its total.",
     RECOMPUTED: "Recomputed: formulas work it out from the extracts.",
+    CONSTANT: "Constant: no record's amount goes into it, so it does not follow the extracts.",
     PASTED_IN: "Pasted: it is, or rests on, a value that Tieout computed and this workbook does not.",
 }
 _COLOURS: tuple[tuple[str, Style, str], ...] = (
@@ -137,6 +140,13 @@ class Workpaper:
             self.sheet.line()
         for notice in dict.fromkeys(notices):
             self.paragraph(notice, _NOTICE)
+
+    def in_full(self, placed: Sequence[tuple[int, int, Shown]]) -> None:
+        """Of the figures at those rows and columns, each that has more digits than its cell can show."""
+        for row, column, shown in placed:
+            if shown.in_full:
+                said = f"A spreadsheet keeps {MAX_DIGITS} digits. In full, {xl_rowcol_to_cell(row, column)} is"
+                self.paragraph(f"{said} {shown.in_full}.", SMALL)
 
     def section(self, title: str) -> None:
         self.sheet.line()

@@ -59,6 +59,9 @@ def changed(workbook, sheet, cell, value):
     def edit(part, xml):
         if part != wanted:
             return xml
+        row = re.sub("[A-Z]", "", cell)
+        if f'<row r="{row}"' not in xml:  # it is below the last
+            xml = xml.replace("</sheetData>", f'<row r="{row}"><c r="{cell}"/></row></sheetData>')
         pattern = rf'(<c r="{cell}"(?: s="\d+")?)[^>]*?(?:/>|>.*?</c>)'
         xml, count = re.subn(pattern, lambda found: found[1] + typed, xml, flags=re.DOTALL)
         assert count == 1, f"{sheet} has no cell {cell}"

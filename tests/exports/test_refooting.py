@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from types import SimpleNamespace
 
-import numpy as np
 import openpyxl
 import pyarrow as pa
 import pytest
@@ -15,7 +14,6 @@ from xlsxwriter import Workbook
 
 from agent.engine.requested import NOT_FETCHED
 from agent.refooting import arithmetic, query, terms, totals
-from agent.refooting.grids import Grid
 from apps.exports import listings, sheets
 from apps.exports.calculations import Wanted, write_calculations
 from tests.engine.fixtures import source, table
@@ -205,7 +203,7 @@ def test_one_changed_amount_trips_its_control_and_makes_no_error(shapes):
     book, controls = shapes.again["zeroed"], shapes.calculations.controls
 
     tripped = [one.name for n, one in enumerate(controls, 1) if book["Controls"][f"A{n}"]]
-    assert tripped == ["s.invoices: total of amount"]
+    assert tripped == ["s.invoices: total of amount", "s.invoices: total of amount × place in the list"]
     assert not errors(book)
 
 
@@ -225,13 +223,14 @@ def test_a_plain_sum_reads_the_extract_itself_and_a_difference_its_own_row(shape
         ).value
 
     assert re.fullmatch(
-        r"=SUMIFS\('s.invoices'!\$G\$5:\$G\$28,'s.invoices'!\S+,\"T\d+: total\"\)", formula("totals", "total")
+        r"=SUMIFS\('s.invoices'!\$G\$5:\$G\$28,'s.invoices'!\S+,\"T\d+\"\)", formula("totals", "total")
     )
     assert formula("grouped", "span") == "=E5-D5"
     formulas = [
         c.value for sheet in shapes.stored for row in sheet.iter_rows() for c in row if c.data_type == "f"
     ]
     assert max(map(len, formulas)) < 2000
+    assert {text for one in formulas for text in re.findall(r'"([^"]*?)\d*"', one)} == {"T", "n/a"}
 
 
 def test_what_no_formula_gives_is_pasted_and_says_why(tmp_path):
@@ -293,7 +292,8 @@ def test_parts_keep_their_own_sheets_and_late_rows_keep_their_types(tmp_path, mo
         "2026-03-31T00:00:00",
         "2026-03-31T18:30:00",
     ]
-    assert [one.exported for one in calculations.controls] == [1, -5, 1, 7]
+    days = [46112, Decimal("46112.770833")]
+    assert [one.exported for one in calculations.controls] == [1, -5, *days, 1, 7, *days]
 
 
 def test_cells_made_in_a_batch_are_those_that_xlsxwriter_makes_one_by_one(monkeypatch):
@@ -365,11 +365,5 @@ def test_a_record_of_several_fetches_is_listed_once_with_the_custom_fields_that_
         (20, 2, "fees, every"),
         (40, NOT_FETCHED, "every"),
     ]
-    assert [one.exported for one in calculations.controls] == [3, 70, 3]
+    assert [one.exported for one in calculations.controls] == [3, 70, 10 + 2 * 20 + 3 * 40, 3, 1 + 2 * 2]
     assert not any(calculations.pasted(one.id, 1, "v") for one in results)
-
-
-def test_a_key_says_its_signs_in_words():
-    _, key = Grid("t", 1).key(np.array([0]), "2026-03-01 *Sales? opening <> 0 AND days >= -5", "r")
-
-    assert key == "T1: 2026-03-01 Sales opening not 0 AND days at least minus 5"

@@ -35,7 +35,17 @@ position,step,amount,currency
 6,loan,470.00,USD
 7,closing,300.00,USD
 """
+ODD = """\
+day,amount,currency,fee,rate
+2026-03-02,1234567890123456.78,USD,123456789.125,1.095000
+2026-03-09,-1234567890123456.01,USD,2.001,0.790000
+1899-03-09,5.00,USD,,0.006400
+"""
 SQL = QUERIES | {
+    "odd": """
+        SELECT sum(amount) AS rest, sum(CASE WHEN rate > 2 THEN fee ELSE 0 END) AS nil, count(*) AS n,
+            avg(DATE '2026-03-31' - day) AS age, sum(fee) - nil AS fees, max(amount) AS most
+        FROM books.odd""",
     "cash": "SELECT step, amount FROM books.cash ORDER BY position",
     "tie": """
         SELECT total AS expected, owed AS found, owed - total AS difference
@@ -105,7 +115,7 @@ def failing(book):
 
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
-    return open_books(tmp_path_factory.mktemp("workpaper"), FILES | {"cash.csv": CASH}, SQL)
+    return open_books(tmp_path_factory.mktemp("workpaper"), FILES | {"cash.csv": CASH, "odd.csv": ODD}, SQL)
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +162,15 @@ def failed(engine):
 
 
 @pytest.fixture(scope="module")
-def again(report, stored, opened, failed, tmp_path_factory):
+def odd(engine):
+    answer = compose("{{odd.rest}}, {{odd.nil}}, {{odd.n}}, {{odd.age}}, {{odd.fees}}, {{odd.most}}", engine)
+    key = KeyFigure("most", "Most", answer.figures[-1])
+    march = Findings("March 2026", date(2026, 3, 1), date(2026, 3, 31), "", "", (key,))
+    return written(Pack("Odd?", (Part("Odd", answer, engine, findings=march),)))
+
+
+@pytest.fixture(scope="module")
+def again(report, stored, opened, failed, odd, tmp_path_factory):
     def source(sheet, label):
         """The cell that a figure points at."""
         location = opened[sheet][beside(stored[sheet], label)].hyperlink.location
@@ -161,7 +179,13 @@ def again(report, stored, opened, failed, tmp_path_factory):
     total, rent = source("Billing", "billed · total"), source("Cash plan", "rent")
     extract = "1 books.invoices"
     [amount] = [address for address, value in stored[extract].items() if value == 4200]
+    # Each is too small to move a figure, or cancels out, or is of what no formula reads.
+    unseen = changed(odd, "books.odd", "A8", "odd.csv:5")
+    for cell, value in {"B5": 46084, "F5": 123456789.124, "F6": 2.002, "G7": 0.006401}.items():
+        unseen = changed(unseen, "books.odd", cell, value)
     books = {
+        "odd": odd,
+        "unseen": unseen,
         "same": report,
         "failed": failed,
         "a cent": changed(report, extract, amount, 4200.01),
@@ -189,7 +213,7 @@ def test_a_wrong_cell_fails_its_checks_and_flags_the_words(again, stored, fault)
     assert book["Summary"]["A2"] == f"Checks that do not hold: {len(failing(book)) - 1}"  # one is not counted
     assert any(name.startswith("Every figure") for name in failing(book))
     assert book["Billing"][beside(stored["Billing"], "billed · total", "C")] == "Not as worded"
-    assert book["Billing"][beside(stored["Billing"], "variance · Legal · budget", "C")] == "✓R"
+    assert book["Billing"][beside(stored["Billing"], "variance · Legal · budget", "C")] == "C"  # it is blank
 
 
 def test_a_cent_in_an_extract_moves_the_total_and_fails_its_control(again, stored):
@@ -197,6 +221,34 @@ def test_a_cent_in_an_extract_moves_the_total_and_fails_its_control(again, store
 
     assert book["Billing"][beside(stored["Billing"], "billed · total")] == pytest.approx(7000.01, abs=1e-9)
     assert [name for name in failing(book) if "books.invoices" in name and "amount" in name]
+
+
+def test_a_change_that_moves_no_figure_still_fails_a_control(again):
+    # Its amounts cancel out in digits that a spreadsheet does not keep, which is no cause for alarm.
+    assert again["odd"]["Summary"]["A2"] == "All checks hold."
+    assert [name.removeprefix("books.odd: ") for name in failing(again["unseen"])] == [
+        "number of records",
+        "total of day, as day numbers",
+        "total of fee × place in the list",
+        "total of rate",
+        "total of rate × place in the list",
+    ]
+
+
+def test_a_figure_that_no_amount_goes_into_is_not_called_live(again):
+    book, names = again["odd"], ("rest", "nil", "n", "age", "fees")
+
+    ticks = [book["Odd"][beside(book["Odd"], f"odd · {name}", "C")] for name in names]
+    assert ticks == ["P", "C", "✓R", "C", "✓R"]
+    kinds = [row[-1].partition(".")[0] for row in rows(book["Figures"]).values()][3:8]
+    assert kinds == ["Pasted", "Constant", "Live", "Constant", "Live"]
+
+
+def test_a_key_figure_that_is_too_long_for_its_cell_is_given_in_full(again):
+    sheet = again["odd"]["Summary"]
+
+    said = f"A spreadsheet keeps 15 digits. In full, {beside(sheet, 'Most')} is 1,234,567,890,123,456.78."
+    assert said in sheet.values()
 
 
 def test_a_figure_that_is_typed_over_no_longer_foots(again):
@@ -372,9 +424,13 @@ def test_a_figure_looks_as_the_answer_words_it(value, display, unit, currency, h
 
 
 def test_odd_text_leaves_a_file_within_excels_limits(pack):
-    odd = "+a\x00\x1b_x0041_<&\ud800" + "𝒜" * 40
+    odd = "+a\x00\x1b_x0041_<&\ud800\uffff" + "𝒜" * 40
     long = Entry("x", link="https://example.com/" + "[" * 1000)
-    part = replace(pack.parts[1], title=odd)
+    answer, label = pack.parts[1].answer, "\ufffe"
+    waterfall = answer.blocks[0]
+    marks = tuple(replace(mark, label=label) for mark in waterfall.marks)
+    answer = replace(answer, blocks=(replace(waterfall, title=label, marks=marks), *answer.blocks[1:]))
+    part = replace(pack.parts[1], title=odd, answer=answer)
     annex = Annex(odd, odd, (odd, "link"), ((Entry(odd), long),))
 
     with zipfile.ZipFile(written(Pack(odd * 700, (part, part), odd, odd, annexes=(annex,)))) as archive:
@@ -389,4 +445,4 @@ def test_odd_text_leaves_a_file_within_excels_limits(pack):
     assert max(float(row.get("ht", 0)) for row in all_of("row")) <= 409
     assert max(len(one.get("Target")) for one in all_of("Relationship")) <= sheets.MAX_LINK_LENGTH
     assert not [row for row in all_of("row") if row.get("hidden")]
-    assert "+a_x0000__x001B__x005F_x0041_<&?" + "𝒜" * 40 in [text.text for text in all_of("t")]
+    assert "+a_x0000__x001B__x005F_x0041_<&?_xFFFF_" + "𝒜" * 40 in [text.text for text in all_of("t")]
