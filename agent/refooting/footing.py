@@ -121,7 +121,10 @@ def is_fixed(term: Term | None) -> bool:
                     waiting.append(map(column.term, column.lines(term.low, term.high).tolist()))
                 case Total() | Cell(column=None) | KeyedTotal(column=None):
                     counted = True
-                case Cell(grid=Query() as grid, column=str(name)) | KeyedTotal(grid=Query() as grid, column=str(name)):
+                case (
+                    Cell(grid=Query() as grid, column=str(name))
+                    | KeyedTotal(grid=Query() as grid, column=str(name))
+                ):
                     rows = [term.row] if isinstance(term, Cell) else term.rows.tolist()
                     waiting.append(filter(None, map(grid.amounts[name].term, rows)))
                 case Cell() | KeyedTotal():

@@ -15,8 +15,7 @@ def write_annex(sheet: Sheet, annex: Annex) -> None:
     sheet.line(annex.title, TITLE)
     sheet.line(annex.about, QUIET)
     sheet.line(f"The shaded numbers are pasted: Tieout computed them. {annex.note}".strip(), QUIET)
-    numeric = {at for row in annex.rows for at, entry in enumerate(row) if entry.value is not None}
-    sheet.headings([(title, at in numeric) for at, title in enumerate(annex.headings)], frozen=True)
+    sheet.headings(list(zip(annex.headings, annex.numeric, strict=True)), frozen=True)
     for row in annex.rows:
         for column, entry in enumerate(row):
             _write(sheet, column, entry)

@@ -57,13 +57,13 @@ def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
             prefix, part = f"{number} ", f"Part {number}{f', {one.title}' if one.title else ''}. "
         results, extracts = _write_formulas(book, one, prefix, part)
         calculations.sheets |= {sheet.result.id: sheet for sheet in results}
+        calculations.controls += [control for sheet in extracts for control in sheet.controls()]
         if any(sheet.count > _LARGE for sheet in extracts):
             # XlsxWriter keeps every link in memory, and can have that which the formulas took.
             gc.collect()
             pa.default_memory_pool().release_unused()
         for sheet in extracts:
             sheet.write(part)
-            calculations.controls += sheet.controls()
     return calculations
 
 

@@ -1,6 +1,7 @@
 """Excel's own charts, and the sheet of live cells that feeds them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from math import ceil
@@ -8,14 +9,22 @@ from typing import Any
 
 from agent.answer.document import Chart
 from agent.answer.formats import rounded, shifted, symbol
-from agent.answer.markup import printable
 from agent.engine.records import QUOTIENT_PLACES
 from apps.answers.scales import waterfall_scale
 from apps.exports.checks_sheet import Checks
 from apps.exports.figures import Figures, Shown
 from apps.exports.footings import footings
 from apps.exports.pack import Part
-from apps.exports.sheets import BOLD, MAX_ROW_HEIGHT, QUIET, TITLE, WIDEST, Sheet, number_format
+from apps.exports.sheets import (
+    BOLD,
+    MAX_ROW_HEIGHT,
+    QUIET,
+    TITLE,
+    WIDEST,
+    Sheet,
+    number_format,
+    outside_cells,
+)
 
 _DARK, _RISE, _FALL, _GREY, _FAINT = "#2B3440", "#3B7DD8", "#D9822B", "#5F6368", "#E4E6E9"
 _FONT = {"size": 9, "color": _GREY}
@@ -53,7 +62,8 @@ class Charts:
     def draw(self, onto: Sheet, width: int, part: Part, chart: Chart, marks: Sequence[Shown]) -> None:
         """In rows of its own, so that it covers nothing."""
         sheet, first = self.sheet, marks[0].figure
-        title = chart.title or printable(f"{first.result}: {first.column}").replace("_", " ").capitalize()
+        title = outside_cells(chart.title or f"{first.result}: {first.column}".replace("_", " ").capitalize())
+        chart = replace(chart, marks=tuple(replace(m, label=outside_cells(m.label)) for m in chart.marks))
         sheet.line()
         name = [sheet.name, sheet.row, 0]
         sheet.line(title, BOLD)

@@ -165,8 +165,7 @@ class Sheet:
     def jump(self, column: int, text: str, address: str, style: Style = LINK) -> None:
         """A link to a cell of this workbook."""
         if self._has_room_for_link():
-            # The link keeps a copy of its text, in which control characters are not escaped.
-            self.page.write_url(self.row, column, f"internal:{address}", None, printable(text[:100]))
+            self.page.write_url(self.row, column, f"internal:{address}", None, outside_cells(text[:100]))
         self.text(column, text, style, fit=False)
 
     def link(self, column: int, url: str, text: str = "", style: Style = LINK) -> None:
@@ -210,6 +209,11 @@ class Sheet:
     def _note_cut(self, what: str) -> None:
         if (note := f"On the sheet {self.name}, {what}.") not in self.book.cuts:
             self.book.cuts.append(note)
+
+
+def outside_cells(text: str) -> str:
+    """For a link's copy of its text, a chart or a formula's value, where what XML forbids is not escaped."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
 
 
 def _first(characters: int, text: str) -> str:

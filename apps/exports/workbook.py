@@ -9,7 +9,6 @@ from typing import BinaryIO
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from agent.answer.markup import printable
 from agent.errors import Refused
 from apps.exports.annex_sheet import write_annex
 from apps.exports.answer_sheet import AnswerSheet, Proof
@@ -18,7 +17,7 @@ from apps.exports.checks_sheet import Checks
 from apps.exports.figures import Figures
 from apps.exports.native_charts import Charts
 from apps.exports.pack import FICTIONAL, Pack, Part
-from apps.exports.sheets import MAX_NAME, Book, Sheet
+from apps.exports.sheets import MAX_NAME, Book, Sheet, outside_cells
 from apps.exports.sources_sheet import write_sources
 from apps.exports.summary_sheet import SummarySheet
 
@@ -37,7 +36,7 @@ def write_workbook(pack: Pack, target: Path | BinaryIO) -> None:
         book = Book(Workbook(target, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}))
         named = {"title": pack.title, "author": pack.preparer, "company": pack.entity}
         book.workbook.set_properties(
-            {key: printable(text)[:_LONGEST_PROPERTY] for key, text in named.items()}
+            {key: outside_cells(text)[:_LONGEST_PROPERTY] for key, text in named.items()}
         )
         _fill(book, pack)
         try:

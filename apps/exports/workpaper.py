@@ -145,7 +145,9 @@ class Workpaper:
         """Of the figures at those rows and columns, each that has more digits than its cell can show."""
         for row, column, shown in placed:
             if shown.in_full:
-                said = f"A spreadsheet keeps {MAX_DIGITS} digits. In full, {xl_rowcol_to_cell(row, column)} is"
+                said = (
+                    f"A spreadsheet keeps {MAX_DIGITS} digits. In full, {xl_rowcol_to_cell(row, column)} is"
+                )
                 self.paragraph(f"{said} {shown.in_full}.", SMALL)
 
     def section(self, title: str) -> None:

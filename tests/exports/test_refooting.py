@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pytest
