@@ -59,7 +59,9 @@ def read(text: str, calendar: Calendar, working: WorkingDays) -> tuple[Days, lis
     if max(times).hour < 12:
         words = words.removesuffix(" morning")
     elif min(times).hour >= 12:
-        words = re.sub(" (?:afternoon|evening)$", "", words)
+        words = words.removesuffix(" afternoon")
+        if min(times).hour > 12:
+            words = words.removesuffix(" evening")
     for pattern, rule in _RULES:
         if found := re.fullmatch(pattern, words):
             return rule(_Forms(calendar, working), **found.groupdict()), times
@@ -141,7 +143,7 @@ class _Forms:
             picked.update((start + step) % 7 for step in range((end - start) % 7 + 1))
         return Each(frozenset(picked))
 
-    @_form(rf"every (?!1th)\d+th {_KIND}", rf"every (?P<kind>{_DAY}) \d+")
+    @_form(rf"every (?!1th)\d+th {_KIND}", rf"every (?P<kind>{_DAY}) \d+(?: and \d+)*")
     def _unclear(self, kind: str) -> Days:
         """Such as "every second Monday", which may be fortnightly, and "every day 9", which may be a time."""
         raise Refused(f"It can be read in two ways. If it counts {kind}s in a month, add 'of the month'.")
@@ -209,7 +211,8 @@ class _Forms:
             rf"(?:every year |every )?{date}(?: (?:of )?every year)?"
             for date in (
                 rf"(?P<numbers>{_NUMBERS}) (?P<months>{_several(MONTH)})",
-                rf"(?P<months>{MONTH}) (?P<numbers>{_NUMBERS})",
+                # The 27 of "January 15, 27" may be a year.
+                rf"(?P<months>{MONTH}) (?P<numbers>\d\d?|{_NUMBERS}(?<=th))",
             )
         )
     )
