@@ -1,6 +1,6 @@
 """Runs each blueprint on the demo as a section, against all that it allows: python -m benchmarks.sections
 
-It fails if one gives no answer, or if what it was set against is not what the blueprint gives by itself.
+It fails if one gives no answer, has drivers that do not add up, or is not what the blueprint gives by itself.
 """
 
 import os
@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 from agent.blueprints import registry
 from agent.variance.checking import comparisons, dated, filled
-from agent.variance.periods import span_of
+from agent.variance.periods import span_of, typed
 from agent.variance.reading import findings_of
 from agent.variance.section import BLUEPRINT, Section
 from apps.demo.company.simulation import simulate
@@ -24,19 +24,33 @@ AMOUNT = 1_000
 """Low, so that most sections have something to explain."""
 
 
-def as_alone(member, section: Section, engine) -> bool:
-    """Whether the other period's results are those of the blueprint, run for that period by itself."""
+def unlike(member, section: Section, engine, ran: dict) -> list[str]:
+    """The results of either period that the section lacks, or has otherwise than the blueprint run by itself.
+    `ran` keeps those runs, as the comparisons share a period."""
     from apps.runs.services import answer_of
     from apps.runs.storage import engine_for
 
-    blueprint, then = registry.get(section.blueprint), span_of(section, engine).then
-    if not then or blueprint.watch.sides:
-        return True
-    _, run = answered(member, Form(blueprint.name, dated(blueprint, section.parameters, then)))
-    alone = engine_for(run)
-    pairs = [(engine.results.latest(f"t1_{name}"), alone.result(name)) for name in answer_of(run).results]
-    made = [(ours, theirs) for ours, theirs in pairs if ours]
-    return bool(made) and all(engine.rows(ours) == alone.rows(theirs) for ours, theirs in made)
+    blueprint, span = registry.get(section.blueprint), span_of(section, engine)
+    if section.against == "budget" and not blueprint.watch.sides:
+        sides = {"": dated(blueprint, section.parameters, span.now)}
+    elif section.against == "budget":
+        return []
+    elif blueprint.watch.sides:
+        sides = {"": dated(blueprint, section.parameters, span.now) | {"against": typed(span.then)}}
+    else:
+        periods = {"": span.now, "t1_": span.then}
+        sides = {key: dated(blueprint, section.parameters, one) for key, one in periods.items() if one}
+    found = []
+    for prefix, given in sides.items():
+        if (form := str(Form(blueprint.name, given))) not in ran:
+            ran[form] = answered(member, Form(blueprint.name, given))[1]
+        alone = engine_for(ran[form])
+        for name in answer_of(ran[form]).results:
+            ours, theirs = engine.results.latest(prefix + name), alone.result(name)
+            # Wording makes totals and differences that have no basis, and the other period's is not shown.
+            if (ours or theirs.recipe.basis) and not (ours and engine.rows(ours) == alone.rows(theirs)):
+                found.append(prefix + name)
+    return found
 
 
 def measure(names: list[str]) -> None:
@@ -47,6 +61,7 @@ def measure(names: list[str]) -> None:
     company = simulate(datetime.now(UTC).date())
     forms = [one.form for one in questions(company) if one.form and one.kind is not Kind.UNANSWERABLE]
     print("| Blueprint | Against | Figures | Material | Explained | CPU |\n|---|---|--:|--:|--:|--:|")
+    faults, ran = [], {}
     with held_still(company) as member:
         for name in names or registry.built_in():
             blueprint, form = registry.get(name), next(one for one in forms if one.blueprint == name)
@@ -59,8 +74,10 @@ def measure(names: list[str]) -> None:
                 _, run = answered(member, Form(BLUEPRINT, section.as_parameters()))
                 seconds, answer, engine = time.process_time() - began, answer_of(run), engine_for(run)
                 figures = findings_of(section, answer, engine).figures
-                if not as_alone(member, section, engine):
-                    sys.exit(f"{name} against the {against} is not what the blueprint gives by itself.")
+                if results := unlike(member, section, engine, ran):
+                    faults.append(f"{name}, against {against}, differs from itself in {', '.join(results)}.")
+                if "do not add up to this variance" in answer.text:
+                    faults.append(f"{name}, against {against}, has drivers that do not add up.")
                 explained = sum(check.name.startswith("The drivers of") for check in answer.checks)
                 counts = len(figures), sum(one.material for one in figures), explained
                 print(
@@ -68,6 +85,8 @@ def measure(names: list[str]) -> None:
                     *(f"{cell} |" for cell in (f"`{name}`", against, *counts, f"{seconds:.1f} s")),
                     flush=True,
                 )
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":
