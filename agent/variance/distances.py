@@ -12,6 +12,8 @@ from agent.engine.records import ResultColumn
 from agent.errors import Refused
 from connectors.core.tables import Unit, Value
 
+WITHIN = "of the period"
+"""Ends the words for a date that lies in it."""
 _MOST_DATES = 1_000
 _DATED = re.compile(r"\d{4}|\bfy ?\d|^(?:q[1-4]|[a-z]{3,9})(?:[ -]\d\d)?$", re.IGNORECASE)
 
@@ -47,12 +49,13 @@ def _from(period: Period, periods: Sequence[Period], calendar: Calendar) -> Iter
             for one, month in zip(periods, months, strict=True)
         ]
         if any(map(all, zip(*edges, strict=True))) and counted.whole_months(period):
-            first = counted.number_of(period.start)
-            return (_place(counted.number_of(one.start) - first, "month") for one in periods)
-    return (_place((one.start - period.start).days, "day") for one in periods)
+            first, last = map(counted.number_of, (period.start, period.end))
+            return (_place(counted.number_of(one.start) - first, last - first, "month") for one in periods)
+    return (_place((one.start - period.start).days, period.days - 1, "day") for one in periods)
 
 
-def _place(distance: int, unit: str) -> str:
-    if distance >= 0:
-        return f"{unit.capitalize()} {distance + 1} of the period"
-    return f"{-distance} {unit}{'s' * (distance < -1)} before the period"
+def _place(distance: int, last: int, unit: str) -> str:
+    if 0 <= distance <= last:
+        return f"{unit.capitalize()} {distance + 1} {WITHIN}"
+    count, side = (-distance, "before") if distance < 0 else (distance - last, "after")
+    return f"{count} {unit}{'s' * (count > 1)} {side} the period"

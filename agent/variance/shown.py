@@ -5,7 +5,7 @@ Rows are matched by their labels. A date among those is read as its distance fro
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from agent.answer import markup, references
@@ -21,12 +21,14 @@ from agent.engine.sql.expressions import identifier
 from agent.errors import Refused
 from agent.repeat.rows import Rows, cell_label
 from agent.variance.comparing import Pairing
-from agent.variance.distances import distances
+from agent.variance.distances import WITHIN, distances
 from connectors.core.tables import Type, Value
 
 MOST_COLUMNS = 12
 MOST_ROWS = 5_000
 _NO_DRIVERS = "Its queries keep no finer detail to search for drivers. The figure opens to its records."
+_A_CHOSEN_FEW = "Each period lists its own rows, so one that left the list cannot be called a driver."
+_CHOOSES = re.compile(r"\b(?:having|qualify)\b|\b(?:row_number|rank|dense_rank|ntile)\s*\(", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,15 @@ class _Use:
         return {at: known for at, (one, known) in found.items() if known or one.type is Type.DATE}
 
     @property
+    def within(self) -> list[str]:
+        """SQL for each way in which a row's label can be a date in the period."""
+        return [
+            f"{identifier(self.result.columns[at].name)} IN ({', '.join(inside)})"
+            for at, known in self.dated.items()
+            if (inside := [constant(value) for value, words in known.items() if words.endswith(WITHIN)])
+        ]
+
+    @property
     def calendar(self) -> Calendar:
         return self.showing.engine.conventions.calendar
 
@@ -86,6 +97,8 @@ def pairings(ours: Showing, theirs: Showing | None) -> tuple[list[Pairing], list
         # The date in a lone row only describes it.
         ignored = {at for one in sides for at in one.dated} if lone else set()
         watched = [_watched(one, name, ignored, alone=len(uses) == 1) for one in sides]
+        if not lone and any(one.within for one in sides):
+            watched = [_by_date(side, one) for side, one in zip(watched, sides, strict=True)]
         keys = set.intersection(*({one.key for one in side} for side in watched))
         if number >= MOST_COLUMNS or (theirs and place not in others):
             keys.clear()
@@ -164,7 +177,10 @@ def _watched(use: _Use, name: str, ignored: Collection[int], *, alone: bool) -> 
         texts = (one.name for one, known in labels.items() if one.type is Type.TEXT and not known)
         by = tuple(one for one in texts if re.fullmatch("[a-z][a-z0-9_]*", one))
         drivers = Detail(value, result.name, by) if by else _NO_DRIVERS
-        total = [Watched(f"Total {lower}", f"sum({value})", result.name, key="total", drivers=drivers)]
+        label = f"Total {lower}"
+        if result.short_list or _CHOOSES.search(result.recipe.sql):
+            label, drivers = f"{label} of those listed", _A_CHOSEN_FEW
+        total = [Watched(label, f"sum({value})", result.name, key="total", drivers=drivers)]
     columns = ([known.get(held, held) for held in use.values(one)] for one, known in labels.items())
     if len(set(zip(*columns, strict=True))) < result.row_count or result.row_count > MOST_ROWS:
         return total
@@ -182,9 +198,26 @@ def _watched(use: _Use, name: str, ignored: Collection[int], *, alone: bool) -> 
     return [line, *total]
 
 
+def _by_date(figures: Sequence[Watched], use: _Use) -> list[Watched]:
+    """Of a trend, only the period's own rows are judged. Earlier ones were an earlier report's news, and
+    later ones may be unfinished."""
+    inside, split = f"coalesce({' OR '.join(use.within) or 'false'}, false)", []
+    for one in figures:
+        if one.label:
+            around = replace(one, name=f"{one.name} outside the period", key="around", alert="never")
+            split.append(replace(one, when=f"{one.when} AND {inside}"))
+            split.append(replace(around, when=f"{one.when} AND NOT {inside}"))
+        else:
+            split.append(one)
+    return split
+
+
 def _text(column: ResultColumn, known: dict[Value, str]) -> str:
     name = identifier(column.name)
+    # A number, a flag or a NULL says nothing without its column.
+    heading = constant(f"{cell_label('', column.name)} ")
     if not known:
-        return f"coalesce({name}::VARCHAR, '(blank)')"
+        text = name if column.type is Type.TEXT else f"{heading} || {name}::VARCHAR"
+        return f"coalesce({text}, {heading} || '(blank)')"
     cases = " ".join(f"WHEN {constant(value)} THEN {constant(words)}" for value, words in known.items())
-    return f"CASE {name} {cases} ELSE '(blank)' END"
+    return f"CASE {name} {cases} ELSE {heading} || '(blank)' END"

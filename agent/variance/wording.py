@@ -107,13 +107,15 @@ def _move(ran: Ran, line: Line) -> str:
     actual, against, other = line.cite("actual"), line.cite("against"), literal(ran.against)
     level = f"{'stood at' if ran.is_balance or line.stands else 'came to'} {actual}"
     if line.actual is None:
-        level = "could not be worked out" if line.has_actual else "had no figure"
+        level = "could not be worked out" if line.has_actual else "was not listed"
         level = level if line.change is None else "came to nothing"
         return level + f", against {against} for {other}" * (line.against is not None)
     if not ran.against:
         return level
     if line.against is None and ran.budget:
         return f"{level}, with nothing budgeted"
+    if line.change is None and not line.has_against:
+        return f"{level}, and was not listed for {other}"
     if line.against is None:
         return f"{level}, with {'no figure' if line.change is None else 'nothing'} for {other}"
     if not line.change:
@@ -126,6 +128,9 @@ def _move(ran: Ran, line: Line) -> str:
         return (
             f"{level}, {line.cite('change', 'abs')}{percent} {'above' if line.change > 0 else 'below'} budget"
         )
+    if line.favourable is None and max(line.actual, line.against) < 0:
+        # Revenue that is kept as a credit would be said to fall as it grew.
+        return f"went from {against} to {actual}"
     return f"{line.cite('change', 'change')}{percent}, to {actual}"
 
 

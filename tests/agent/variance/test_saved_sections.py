@@ -60,7 +60,7 @@ def test_rows_are_matched_by_label_and_a_missing_one_is_not_zero(books):
     }
     assert found.material == {"Nimbus": None, "Pixel": None, "Total cost": None}
     assert sum(found.drivers["Total cost"].values()) == -43_470
-    assert "Pixel had no figure, against $15,000.00 for April 2026." in found.text
+    assert "Pixel was not listed, against $15,000.00 for April 2026." in found.text
 
 
 def test_names_and_dates_that_move_are_matched_from_the_period_and_the_bundle_verifies(books, tmp_path):
@@ -101,6 +101,27 @@ def test_a_blank_is_not_zero_and_the_top_row_is_not_matched_by_its_place(books):
         "Pixel": (None, 15_000, None),
     }
     assert set(found.material) == {"Pixel: cost", "Pixel"}
+
+
+def test_a_top_few_has_no_drivers_and_a_trend_is_judged_only_in_the_period(books):
+    engine = saving(
+        books,
+        "{{table top total=cost}} {{chart bar months x=month y=credit}}",
+        top=f"SELECT vendor, amount > 99 AS big, amount AS cost {MARCH} ORDER BY 1 DESC LIMIT 1",
+        months="SELECT date_trunc('month', day) AS month, -sum(amount) AS credit FROM books.costs GROUP BY 1",
+    )
+
+    found = report(engine, "saved_costs", {})
+
+    assert found.figures["1 month before the period: credit"] == (-85_000, -2, -84_998)
+    assert found.figures["1 month after the period: credit"] == (..., -41_530, None)
+    assert set(found.material) == {
+        "Pixel, Big true: cost",
+        "Total cost of those listed",
+        "Month 1 of the period: credit",
+    }
+    assert "credit went from −$85,000.00 to −$41,530.00." in found.text
+    assert "Total cost of those listed. Each period lists its own rows" in found.text
 
 
 def test_a_month_with_no_rows_is_news_and_rows_that_are_alike_are_named(books):
