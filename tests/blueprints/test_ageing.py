@@ -10,6 +10,7 @@ from agent.storage import Source
 from apps.demo.company.entries import Kind
 from tests.blueprints.files import books, compute, rows
 from tests.blueprints.fixtures import answer, by_key, folder
+from tests.blueprints.key_figures import key_figures
 from tests.connectors.conformance.bench import Bench
 from tests.memory import make_engine
 from tests.servers.xero import Books, XeroStandIn, line
@@ -94,6 +95,16 @@ prepaid,2026-03-30,80,USD
     assert "status is not a known one: Storno 30." in shown.text
     assert "no due date is taken to be due when issued, which applies to 1 of them" in shown.text
     assert "due-today" not in shown.text
+    assert key_figures(engine, "ar_ageing") == {
+        "Current": 3,
+        "1 to 30 days": 20,
+        "31 to 60 days": 300,
+        "61 to 90 days": 4000,
+        "Over 90 days": 650_000,
+        "Total receivables": 654_323,
+        "Overdue receivables": 654_320,
+        "DSO, in days": round(rows(engine, "dso", "simple")[0][0], 4),
+    }
 
 
 @pytest.mark.parametrize(("month_days", "countback"), [("actual", "73.2"), ("30", "73.7")])
@@ -144,6 +155,7 @@ later,Ash,2026-03-31,2026-05-01,3,USD
 
     assert list(by_key(engine, "payables_ageing").values()) == [23, 0, 55, 0, 0]
     assert rows(engine, "payables_totals", "overdue", "due_in_7_days", "due_in_30_days") == [(0, 55, 75)]
+    assert key_figures(engine, "ap_ageing").items() >= {"31 to 60 days": 55, "Total payables": 78}.items()
     assert list(by_key(engine, "payables_agreement").values()) == [78, 0, 5, 0, 83]
     assert all(check.passed for check in outcome.checks)
 

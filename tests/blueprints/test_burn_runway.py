@@ -12,6 +12,7 @@ from agent.errors import Refused
 from apps.demo.company.accounts import Account
 from tests.blueprints.files import books, compute, rows
 from tests.blueprints.fixtures import answer, by_key
+from tests.blueprints.key_figures import key_figures
 
 LINES = "date,amount,currency,account_id,counterparty,status\n"
 BALANCES = "date,amount,currency,kind,account_id\n"
@@ -71,6 +72,14 @@ def test_a_raise_a_transfer_a_pending_line_and_restricted_cash_are_not_burn(tmp_
     ]
     assert "9.0 months of runway" in shown.text
     assert "matches no line of the period: nobody" in shown.text
+    assert key_figures(engine, "burn_runway") == {
+        "Cash": 2_700_000,
+        "Receipts": 100_000,
+        "Payments": 400_000,
+        "Net burn in the period": 300_000,
+        "Runway in months": 9,
+        "Burn multiple": 2,
+    }
 
 
 def test_a_ledger_tells_financing_from_interest_and_a_card_counts_once(tmp_path):

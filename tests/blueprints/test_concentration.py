@@ -7,6 +7,7 @@ from agent.blueprints import registry
 from agent.errors import Refused
 from apps.demo import truth
 from tests.blueprints.fixtures import answer
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.subscribers import WORKED, picked, subscribers
 from tests.connectors.billing.chargebee.reading import serving
 from tests.servers.chargebee_site import Site
@@ -43,6 +44,11 @@ def test_mrr_is_ranked_with_shares_and_set_against_an_earlier_day(tmp_path):
     assert "share fell by 2.2 points: it was 96.2% on 29 February 2024" in shown.text
     assert [check.passed for check in shown.checks] == [True]
     assert not any(figure.warnings for figure in shown.figures)
+    assert key_figures(engine, "concentration", measure="mrr") == {
+        "The top ten's share of MRR": Decimal("0.94"),
+        "The largest customer's share of MRR": Decimal("0.22"),
+        "Total MRR": 100,
+    }
 
 
 def test_billings_are_at_each_days_rate_without_voids(tmp_path):

@@ -7,6 +7,7 @@ from agent.errors import Refused
 from agent.judgements import Judgements
 from agent.storage import Source
 from tests.blueprints.fixtures import answer, by_key, folder
+from tests.blueprints.key_figures import key_figures
 from tests.engine.fixtures import Listed, table
 from tests.memory import make_engine
 
@@ -118,6 +119,13 @@ def test_each_way_in_which_a_deal_and_billing_can_differ_is_named_and_the_rest_a
     assert totals(engine, "unlinked_deals", "unlinked_subscriptions") == (620, 180)
     assert "Bluebrid in billing" in shown.text
     assert [check.passed for check in shown.checks] == [True]
+    assert key_figures(engine, "deals_to_billing") == {
+        "Unreconciled, USD": 2120,
+        "Timing differences, USD": 3600,
+        "Total in the CRM, USD": 14210,
+        "Total in billing, USD": 14210 - 3600 - 1520,
+        "Open exceptions": 8,
+    }
 
 
 def test_three_years_for_360k_is_10k_a_month_and_one_folder_needs_no_links(tmp_path):

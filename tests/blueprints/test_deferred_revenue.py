@@ -10,6 +10,7 @@ from agent.errors import Refused
 from apps.demo.company.accounts import Account
 from tests.blueprints.files import books, compute, rows
 from tests.blueprints.fixtures import answer, by_key
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.ledgers import BARE
 
 LINES = "invoice_id,issue_date,net_amount,currency,period_start_at,period_end_at\n"
@@ -58,6 +59,14 @@ early,2023-01-29,28,USD,2023-02-01,2023-03-01
     ]
     assert [check.passed for check in shown.checks] == [True, True]
     assert "agrees to the ledger but for $33.40 of credit notes for service still to come" in shown.text
+    assert key_figures(engine, "deferred_revenue", ("DATE '2023-01-01'", "DATE '2023-01-31'")) == {
+        "Deferred revenue": Decimal("1041.60"),
+        "Deferred beyond twelve months": 334,
+        "Earned and not yet billed": 62,
+        "Billings": 1204,
+        "Credits": Decimal("36.50"),
+        "Revenue earned": Decimal("187.90"),
+    }
 
 
 def test_a_ledger_is_held_to_the_way_with_credit_notes_that_was_asked_for(tmp_path):

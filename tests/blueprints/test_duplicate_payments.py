@@ -3,6 +3,7 @@ import pytest
 from agent.errors import Refused
 from tests.blueprints.files import books, compute, rows
 from tests.blueprints.fixtures import answer
+from tests.blueprints.key_figures import key_figures
 
 
 def test_bills_are_ranked_by_their_evidence_and_say_what_was_paid(tmp_path):
@@ -50,6 +51,11 @@ def test_bills_are_ranked_by_their_evidence_and_say_what_was_paid(tmp_path):
     ]
     assert "$900.00 to recover" in shown.text
     assert shown.checks[0].passed
+    assert key_figures(engine, "duplicate_payments") == {
+        "Strong or likely duplicates": 2300,
+        "Duplicates paid twice": 1500,
+        "Possible duplicates": 700,
+    }
 
 
 def test_rent_is_flagged_at_the_bank_only_when_it_is_paid_out_of_turn(tmp_path):
@@ -105,6 +111,7 @@ def test_a_bill_that_a_ledger_file_has_twice_under_one_id_is_found(tmp_path):
     compute(engine, "duplicate_payments")
 
     assert rows(engine, "duplicates", "strength", "document", "amount") == [("strong", "A-1", 100)]
+    assert key_figures(engine, "duplicate_payments")["Duplicates paid twice"] is None
 
 
 def test_a_ledger_that_names_no_supplier_is_not_called_clean(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from agent.errors import Refused
 from tests.blueprints.fixtures import answer
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.ledgers import ledger, picked, posted, run
 
 COLUMNS = "document_id,document_type,created_at"
@@ -43,6 +44,12 @@ def test_late_is_after_the_closes_last_moment_in_the_workspaces_zone(tmp_path):
     }
     assert "Some lines do not say when they were entered" in shown.text
     assert shown.checks[0].passed
+    assert key_figures(engine, "late_postings") == {
+        "Late entries' effect on profit": 1970,
+        "Value of late entries": 2030,
+        "Value of backdated entries": 8,
+        "Number of late entries": 2,
+    }
 
 
 def test_the_bridge_adds_up_for_any_lines_even_with_no_documents(tmp_path):

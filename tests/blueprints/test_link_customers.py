@@ -13,6 +13,7 @@ from agent.exclusions.exclusion import Exclusion
 from agent.judgements import Judgements
 from agent.storage import Source
 from tests.blueprints.fixtures import answer, by_key, folder
+from tests.blueprints.key_figures import key_figures
 from tests.bundle.sample import export
 from tests.engine.fixtures import Listed, table
 from tests.memory import make_engine
@@ -74,6 +75,11 @@ def test_files_are_linked_and_what_is_unlinked_is_shown(engine):
     assert "$4,020.00" in shown.text
     assert "A test account" in shown.text
     assert [check.passed for check in shown.checks] == [True, True]
+    assert key_figures(engine, "link_customers") == {
+        "In books and not linked to shop, Invoiced, USD": 21,
+        "In shop and not linked to books, Invoiced, USD": 4020,
+        "Unlinked customers with an amount": 3,
+    }
 
 
 def test_a_figure_joined_through_a_persons_link_traces_and_its_bundle_verifies(engine, tmp_path):

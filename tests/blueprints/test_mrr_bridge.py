@@ -9,6 +9,7 @@ from agent.blueprints import registry
 from agent.engine.mappings import check_mapping
 from agent.errors import Refused
 from tests.blueprints.fixtures import RAVENSTACK, answer, by_key, folder
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.subscribers import rows_of
 from tests.memory import make_engine
 from tests.shared import shared
@@ -67,6 +68,15 @@ def test_customers_are_classed_by_their_total_at_each_month_end(march):
     assert shown.text.startswith("MRR did not change in March 2024, and closed at $1,920.00.")
     assert [check.passed for check in shown.checks] == [True]
     assert not any(figure.warnings for figure in shown.figures)
+    assert key_figures(engine, "mrr_bridge") == {
+        "Closing MRR": 1920,
+        "New MRR": 250,
+        "Reactivation MRR": 100,
+        "Expansion MRR": 200,
+        "Contraction MRR": 150,
+        "Churned MRR": 400,
+        "Paying customers": 5,
+    }
 
 
 def test_a_movement_opens_to_its_customers_and_their_lines(march):

@@ -9,6 +9,7 @@ from agent.errors import Refused
 from apps.demo.company.pipeline import Stage
 from tests.blueprints.files import books, compute, rows
 from tests.blueprints.fixtures import answer, by_key
+from tests.blueprints.key_figures import key_figures
 
 HISTORY = "deal_id,start_date,end_date,status,close_date,amount,currency,probability\n"
 RATES = """date,from_currency,to_currency,rate
@@ -67,6 +68,15 @@ renews,2026-01-01,,won,2026-01-01,88888,USD,1
     assert "The largest win was Globex" in shown.text
     assert "no close date are outside the pipeline" in shown.text
     assert by_key(engine, "pipeline_steps")["Exchange rates"] == -50
+    assert key_figures(engine, "pipeline_bridge") == {
+        "Won": 1600,
+        "Lost": 2400,
+        "Slipped": 23000,
+        "Created and due in the period": 20700,
+        "Opening pipeline due in the period": 7509,
+        "Due and still open": 1810,
+        "Win rate by value": Decimal("0.4"),
+    }
 
 
 def test_any_history_adds_up_with_no_plug(tmp_path):

@@ -7,6 +7,7 @@ from agent.errors import Refused
 from apps.demo.company.money import HOME
 from tests.blueprints.files import books, compute, rows
 from tests.blueprints.fixtures import answer, by_key
+from tests.blueprints.key_figures import key_figures
 from tests.connectors.billing.chargebee.reading import serving
 from tests.servers.chargebee_site import Site
 
@@ -46,6 +47,12 @@ def test_the_three_effects_leave_out_new_dropped_and_unpriced_products(tmp_path)
         *{"new": 500, "dropped": -70, "unpriced": 25, "fx": 0, "closing": 4565}.items(),
     ]
     assert "Price added $140.00, all in Pro." in text
+    assert key_figures(engine, "price_volume_mix", side="after") == {
+        "Basic": 1800,
+        "Pro": 2265,
+        "Fresh": 500,
+        "All products": 4565,
+    }
 
 
 def test_constant_currency_restates_the_later_period_at_the_earlier_rates(tmp_path):

@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -8,6 +9,7 @@ from agent.conventions.calendar import Calendar
 from agent.errors import Refused
 from apps.demo import truth
 from tests.blueprints.fixtures import answer, by_key
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.subscribers import (
     RATES,
     WORKED,
@@ -47,6 +49,14 @@ def test_retention_is_at_the_opening_rates_and_leaves_out_those_who_joined(worke
     assert list(by_key(engine, "retention_bridge").values()) == [3200, 310, -150, -400, 2960]
     assert [check.passed for check in shown.checks] == [True]
     assert not any(figure.warnings for figure in shown.figures)
+    assert key_figures(engine, "retention") == {
+        "Net revenue retention": Decimal("0.925"),
+        "Gross revenue retention": Decimal("0.8281"),
+        "Logo retention": Decimal("0.8"),
+        "Expansion MRR": 310,
+        "Contraction MRR": 150,
+        "Churned MRR": 400,
+    }
 
 
 def test_the_largest_customer_can_be_left_out(worked):
@@ -91,6 +101,10 @@ def test_cohorts_are_compared_at_the_same_age_and_an_age_not_reached_is_blank(tm
     )
     assert [check.passed for check in shown.checks] == [True]
     assert not any(figure.warnings for figure in shown.figures)
+    assert key_figures(engine, "retention", by="quarter") == {
+        "Starting MRR": round(sum(balances[first][one] for one, first in firsts.items()), 4),
+        "Customers who started": len(firsts),
+    }
 
 
 @pytest.mark.parametrize(

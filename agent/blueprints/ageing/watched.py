@@ -11,7 +11,8 @@ def watch(side: Side) -> Watch:
             name,
             "amount",
             f"{side.buckets} WHERE bucket = '{bucket}'",
-            better=0 if bucket == "current" else DOWN,
+            # Any other bucket also falls when what is in it only grows older.
+            better=DOWN if bucket == "over 90" else 0,
             within=total,
             drivers=Detail("amount", f"{documents} WHERE bucket = '{bucket}'", by),
         )
@@ -23,9 +24,11 @@ def watch(side: Side) -> Watch:
             ("over 90", "Over 90 days"),
         )
     ]
+    overdue = Detail("amount", f"{documents} WHERE days_overdue > 0", by)
     amounts = [
         *buckets,
         Watched(total, "total", side.result("totals"), drivers=Detail("amount", documents, by)),
+        Watched(f"Overdue {side.name}s", "overdue", side.result("totals"), better=DOWN, drivers=overdue),
     ]
     days = Watched(
         f"{side.days}, in days",

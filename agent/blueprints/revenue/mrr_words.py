@@ -34,3 +34,8 @@ def drivers(bridge: str, customers: str, rows: Sequence[tuple[str, Decimal]]) ->
                 f"{cite(largest, 'customer')}, at {cite(largest, 'amount|abs')}."
             )
     return lines
+
+
+def movement_name(movement: str, measure: str) -> str:
+    """Such as Churned ARR. Away from its bridge, an amount must say whether it is a month's or a year's."""
+    return f"{'Churned' if movement == 'churn' else movement.capitalize()} {measure}"

@@ -268,9 +268,9 @@ Bolt,2026-01-01,2026-05-15,900,USD
 
     found = report(engine, "mrr_bridge", {"source": "books", "measure": "arr"})
 
-    assert found.figures["Churn"] == (10_800, 0, 10_800)
-    assert found.material == {"Churn": False, "Net new ARR": False, "Paying customers": False}
-    assert found.drivers == {"Churn": {"Bolt": 10_800}}
+    assert found.figures["Churned ARR"] == (10_800, 0, 10_800)
+    assert found.material == {"Churned ARR": False, "Net new ARR": False, "Paying customers": False}
+    assert found.drivers == {"Churned ARR": {"Bolt": 10_800}}
 
 
 def test_what_is_unreconciled_is_material_though_it_did_not_move_or_nets_to_nothing(tmp_path):

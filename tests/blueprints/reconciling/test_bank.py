@@ -8,6 +8,7 @@ from agent.blueprints.across.bank_to_ledger.pairing import pair
 from agent.errors import Refused
 from apps.demo.company.money import decimal
 from tests.blueprints.fixtures import answer
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.reconciling.books import company, rows
 
 PROCESSOR = {
@@ -63,6 +64,15 @@ def test_a_payout_is_its_charges_less_refunds_and_fees_and_each_is_followed_to_t
     assert rows(engine, "stopped_payouts", "payout") == [("po_b",)]
     assert rows(engine, "processor_balance", "opening", "closing") == [(200, 40)]
     assert [check.passed for check in shown.checks] == [True, True]
+    assert key_figures(engine, "payout_to_bank") == {
+        "Unreconciled, USD": 60 + 59,
+        "Timing differences, USD": 70,
+        "Matches to be checked, USD": 30,
+        "Payouts that failed or were cancelled, USD": 50,
+        "Payouts sent, USD": Decimal("1030.70"),
+        "Payouts received, USD": Decimal("959.70"),
+        "Open exceptions": 2,
+    }
 
 
 STATEMENT = {
@@ -114,6 +124,14 @@ def test_the_banks_balance_leads_to_the_ledgers_or_the_check_fails(tmp_path):
     assert [check.passed for check in shown.checks] == [True, False]
     assert rows(engine, "bank_to_ledger_settled", "matched_to")[0] == ("1006",)
     assert "1 match needs checking" in shown.text
+    assert key_figures(engine, "bank_to_ledger") == {
+        "Unreconciled, USD": 90 + 120 + 15 + 4,
+        "Timing differences, USD": 800,
+        "Matches to be checked, USD": 40,
+        "Net movement at the bank, USD": -326,
+        "Net movement in the ledger, USD": 490,
+        "Open exceptions": 4,
+    }
 
 
 def account(side, name, mask=None, currency="USD"):

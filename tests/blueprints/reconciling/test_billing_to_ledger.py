@@ -1,5 +1,6 @@
 from apps.demo.company.money import decimal
 from tests.blueprints.fixtures import answer
+from tests.blueprints.key_figures import key_figures
 from tests.blueprints.reconciling.books import company, rows
 
 HEADING = "id,number,customer_id,customer_name,status,issue_date,due_date,total,tax,currency\n"
@@ -62,6 +63,14 @@ def test_documents_are_matched_by_number_and_then_by_customer_with_tax_and_voids
         engine, "billing_to_ledger_settled", "reference", "party", "matched_to"
     )
     assert "2 documents matched by amount and date" in shown.text
+    assert key_figures(engine, "billing_to_ledger") == {
+        "Unreconciled, USD": 300 + 500 + 500 + 600,
+        "Matches to be checked, USD": 11 + 700,
+        "Tax differences, USD": 20,
+        "Total in billing, USD": 2143,
+        "Total in the ledger, USD": 3043,
+        "Open exceptions": 4,
+    }
 
 
 def journal(*entries):

@@ -12,7 +12,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
-from agent.blueprints.matching.watched import watch
+from agent.blueprints.matching.watched import any_of, watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, Sources, names_in
 from agent.blueprints.templates import typed_rows
@@ -81,9 +81,8 @@ def method(engine: Engine, asked: BankToLedger) -> Outcome:
     within = tuple(f"{id} " for both in pairing.pairs for id in both[:2])
     matched = matcher.run(desk.query("bank_to_ledger_lines"), within)
 
-    if pairing.left_out:
-        desk.pieces["left_out"] = typed_rows(dict.fromkeys(("account", "why"), "VARCHAR"), pairing.left_out)
-        desk.query("cash_left_out")
+    desk.pieces["left_out"] = typed_rows(dict.fromkeys(("account", "why"), "VARCHAR"), pairing.left_out)
+    desk.query("cash_left_out")
     results, checks, balances = matched.results, [matched.check], []
     if stating := ",".join(one for one in names_in(asked.source) if desk.has(one, "balances")):
         desk.open(stating, "balances")
@@ -111,5 +110,9 @@ BLUEPRINT = Blueprint(
         "Reconcile the bank accounts for last month.",
         "Which payments have not cleared, and which bank fees are not in the books?",
     ),
-    watch=watch("bank_to_ledger", "the bank", "the ledger"),
+    watch=watch(
+        "bank_to_ledger",
+        ("Net movement at the bank", "Net movement in the ledger"),
+        counts=[any_of("Accounts not compared", "cash_left_out")],
+    ),
 )

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from agent.blueprints.across.billing_to_ledger.watched import WATCH
 from agent.blueprints.across.billing_to_ledger.wording import wording
 from agent.blueprints.ageing.control import NOT_CONTROL
 from agent.blueprints.blueprint import Blueprint, Outcome
@@ -12,7 +13,6 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
-from agent.blueprints.matching.watched import watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, Sources, names_in
 from agent.blueprints.statuses import standing
@@ -150,5 +150,5 @@ BLUEPRINT = Blueprint(
         "Which invoices are missing from the books, or were posted twice?",
         "Is the list of the year's invoices complete?",
     ),
-    watch=watch("billing_to_ledger", "billing", "the ledger"),
+    watch=WATCH,
 )

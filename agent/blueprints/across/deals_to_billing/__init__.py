@@ -152,5 +152,5 @@ BLUEPRINT = Blueprint(
         "Walk bookings to billings to cash.",
         "Which new subscriptions have no deal in the CRM?",
     ),
-    watch=watch("deals_to_billing", "the CRM", "billing"),
+    watch=watch("deals_to_billing", ("Total in the CRM", "Total in billing")),
 )

@@ -11,7 +11,7 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.matching.matcher import Matcher
 from agent.blueprints.matching.parameters import ReconciledPeriod, Since, Tolerance, Window, between
 from agent.blueprints.matching.rules import Rules
-from agent.blueprints.matching.watched import watch
+from agent.blueprints.matching.watched import standing, watch
 from agent.blueprints.matching.wording import Report
 from agent.blueprints.parameters import Currency, Parameters, Sources, names_in
 from agent.conventions.period import Period
@@ -80,7 +80,7 @@ def method(engine: Engine, asked: PayoutToBank) -> Outcome:
     desk.query("bank_entries")
     matched = matcher.run(desk.query("payout_to_bank_lines"))
     more, checks = {}, [matched.check]
-    if any(desk.column(sent, "stopped")) and (stopped := desk.query("stopped_payouts")).row_count:
+    if (stopped := desk.query("stopped_payouts")).row_count:
         more["stopped"] = stopped
     if makeup := _makeup(desk, asked.source, sent, period):
         more["makeup"] = makeup
@@ -121,5 +121,9 @@ BLUEPRINT = Blueprint(
         "What charges, refunds and fees made up each payout?",
         "How much was Stripe still holding at the end of the month?",
     ),
-    watch=watch("payout_to_bank", "payouts", "the bank"),
+    watch=watch(
+        "payout_to_bank",
+        ("Payouts sent", "Payouts received"),
+        [standing("Payouts that failed or were cancelled", "abs(amount)", "stopped_payouts")],
+    ),
 )

@@ -18,8 +18,9 @@ _AMOUNTS = [
     _movement("Won", "won", "-amount", UP),
     _movement("Lost", "lost", "-amount", DOWN),
     _movement("Slipped", "slipped", "-amount", DOWN),
-    _movement("Created", "created", "amount", UP),
-    _movement("Opening pipeline", "opening", "amount", UP),
+    _movement("Created and due in the period", "created", "amount", UP),
+    _movement("Opening pipeline due in the period", "opening", "amount", UP),
+    _movement("Due and still open", "closing", "amount", 0),
 ]
 _RATE = Watched(
     "Win rate by value",

@@ -137,5 +137,5 @@ BLUEPRINT = Blueprint(
         "Reconcile the supplier's statement to our records.",
         "Which rows are in one export and not in the other?",
     ),
-    watch=watch("reconcile", "the left table", "the right table"),
+    watch=watch("reconcile", ("Total in the left table", "Total in the right table")),
 )

@@ -1,5 +1,7 @@
 """The key figures of a search for duplicates. Each matters whether or not it is more than last time."""
 
+from dataclasses import replace
+
 from agent.blueprints.watch import DOWN, Alert, Group, Watch, Watched
 
 _LISTED = "Each suspect is listed below."
@@ -10,9 +12,12 @@ def _amount(name: str, column: str, test: str, alert: Alert) -> Watched:
     return Watched(name, value, "duplicates", better=DOWN, alert=alert, drivers=_LISTED)
 
 
+_TWICE = _amount("Duplicates paid twice", "paid_twice", "strength <> 'possible' AND paid = 'Both'", "any")
+# A ledger does not say what was paid, which is not to say that nothing was.
+_KNOWN = "count(*) FILTER (WHERE strength <> 'possible' AND paid = 'Not known') = 0"
 _AMOUNTS = [
     _amount("Strong or likely duplicates", "amount", "strength <> 'possible'", "any"),
-    _amount("Duplicates paid twice", "paid_twice", "strength <> 'possible' AND paid = 'Both'", "any"),
+    replace(_TWICE, value=f"CASE WHEN {_KNOWN} THEN {_TWICE.value} END"),
     _amount("Possible duplicates", "amount", "strength = 'possible'", "level"),
 ]
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agent.blueprints.revenue.mrr_words import movement_name
 from agent.blueprints.watch import DOWN, UP, Detail, Group, Watch, Watched, Way
 
 _BY = ("customer",)
@@ -15,7 +16,7 @@ def _groups(asked: Any) -> list[Group]:
         amount, test = "-amount" if better == DOWN else "amount", f"WHERE movement = '{name}'"
         drivers = Detail(amount, f"customer_mrr {test}", _BY)
         return Watched(
-            name.capitalize(),
+            movement_name(name, measure),
             amount,
             f"bridge {test}",
             better=better,
@@ -35,7 +36,7 @@ def _groups(asked: Any) -> list[Group]:
         *(movement(name, UP) for name in ("new", "reactivation", "expansion")),
         *(movement(name, DOWN) for name in ("contraction", "churn")),
         Watched(
-            "Exchange rates",
+            f"Effect of exchange rates on {measure}",
             "amount",
             "bridge WHERE movement = 'fx'",
             better=UP,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agent.blueprints.revenue.mrr_words import movement_name
 from agent.blueprints.watch import DOWN, UP, Detail, Group, Watch, Watched
 from agent.conventions.calendar import MONTHS_IN
 
@@ -42,7 +43,7 @@ def _groups(asked: Any) -> list[Group]:
     )
     amounts = [
         Watched(
-            name.capitalize(),
+            movement_name(name, measure),
             amount,
             f"retention_bridge WHERE movement = '{name}'",
             better=better,
