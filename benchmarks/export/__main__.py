@@ -6,7 +6,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from pathlib import Path
 from statistics import median
+from typing import Any
 
 MOST_BYTES = 500_000_000
 MOST_TIMES = 1.5
@@ -20,26 +23,34 @@ CASES = {
 }
 
 
-def step(name: str, *arguments: str) -> dict[str, float]:
-    """Each is a process of its own, so that its peak is its own."""
-    command = [sys.executable, "-m", "benchmarks.export.steps", name, *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+def run(folder: str, *command: str) -> tuple[str, dict[str, float]]:
+    """What a new process printed, and what it took from its start to its end."""
+    settings = {**os.environ, "TIEOUT_HOME": f"{folder}/home", "DATABASE_URL": "", "REDIS_URL": ""}
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as child:
         assert child.stdout
         said = child.stdout.read()
         _, child.returncode, usage = os.wait4(child.pid, 0)
     if child.returncode:
-        sys.exit(f"The step {name} failed.")
-    return {**json.loads(said), "peak": usage.ru_maxrss * 1024}
+        sys.exit(f"This failed: {' '.join(command)}")
+    seconds, peak = time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return said, {"seconds": seconds, "cpu": usage.ru_utime + usage.ru_stime, "peak": peak}
+
+
+def step(name: str, folder: str, *arguments: str) -> dict[str, Any]:
+    said, _ = run(folder, sys.executable, "-m", "benchmarks.export.steps", name, folder, *arguments)
+    return dict(json.loads(said))
 
 
 def measure(case: str, rows: int, repeats: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        step("answer", folder, str(rows), CASES[case])
-        rounds = [step("export", folder, str(rows))]
+        id = step("answer", folder, str(rows), CASES[case])["run"]
+        export = str(Path(sys.executable).with_name("tieout")), "export", id, "--to", f"{folder}/ours.xlsx"
+        rounds = [run(folder, *export)[1]]
         cells = step("unpack", folder, str(rows))["cells"]
         floors = [step("bare", folder)]
         for _ in range(repeats - 1):
-            rounds.append(step("export", folder, str(rows)))
+            rounds.append(run(folder, *export)[1])
             floors.append(step("bare", folder))
     ours, bare = ({key: median(one[key] for one in runs) for key in runs[0]} for runs in (rounds, floors))
     ratio, peak = ours["cpu"] / bare["cpu"], max(one["peak"] for one in rounds)

@@ -1,7 +1,6 @@
 """The benchmark's processes. Each prints what it measured as JSON."""
 
 import json
-import os
 import pickle
 import re
 import sys
@@ -11,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from html import unescape
 from pathlib import Path
+from unittest.mock import patch
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_cell_to_rowcol
@@ -22,33 +22,37 @@ _CELL = re.compile(
 _LINKS_A_SHEET = 65_530
 
 
-def answer(folder: str, rows: str, sql: str) -> dict[str, float]:
-    from agent.answer.compose import compose
-    from benchmarks.engine.books import open_engine
-
-    engine = open_engine(Path(folder), int(rows))
-    result = engine.query("totals", sql)
-    Path(folder, "answer").write_bytes(pickle.dumps((result, compose("{{table totals}}", engine))))
-    return {}
-
-
-def export(folder: str, rows: str) -> dict[str, float]:
-    """With Django started, as in a worker or on the command line."""
+def answer(folder: str, rows: str, sql: str) -> dict[str, str]:
+    """Stores an answered run. The source is needed no further, as an export reads none."""
     from apps.site import startup
 
-    startup.economise()
-    os.environ.update(TIEOUT_HOME=f"{folder}/home", DATABASE_URL="", REDIS_URL="")
     startup.start(log_to_file=True)
-    from apps.exports.pack import Pack, Part
-    from apps.exports.workbook import write_workbook
-    from benchmarks.engine.books import open_engine
+    from agent.answer.compose import compose
+    from agent.events import Answered
+    from agent.own_sql import RESULT
+    from apps.accounts.services import first_workspace_owner
+    from apps.runs import services
+    from apps.runs.advance import advance
+    from apps.sources.services import add_source
+    from benchmarks.engine.books import Books
 
-    engine = open_engine(Path(folder), int(rows))
-    result, composed = pickle.loads(Path(folder, "answer").read_bytes())
-    engine.results.add(result)
-    began, processor = time.perf_counter(), time.process_time()
-    write_workbook(Pack("Totals", (Part("Totals", composed, engine),)), Path(folder, "ours.xlsx"))
-    return {"seconds": time.perf_counter() - began, "cpu": time.process_time() - processor}
+    class Generated(Books):
+        def __init__(self, *_):
+            super().__init__(int(rows))
+
+    def compute(sql, engine):
+        engine.query(RESULT, sql)
+        return [Answered(compose("{{table " + RESULT + "}}", engine))]
+
+    owner = first_workspace_owner()
+    with patch("connectors.registry.get", return_value=Generated), patch("agent.own_sql.compute", compute):
+        source = add_source(owner.workspace, "books", "books", {}, trusted=True)
+        run = services.ask_sql(owner, source, sql, queue=False)
+        while advance(run.id):
+            pass
+    if failure := services.failure_of(run):
+        sys.exit(failure)
+    return {"run": str(run.id)}
 
 
 def unpack(folder: str, rows: str) -> dict[str, float]:
@@ -77,7 +81,7 @@ def unpack(folder: str, rows: str) -> dict[str, float]:
 
 
 def bare(folder: str) -> dict[str, float]:
-    """Only XlsxWriter is timed: each value is ready, and a date is already a number."""
+    """Only XlsxWriter is timed: each value is ready, a date is a number, and a plain cell has no format."""
     spent = {"seconds": 0.0, "cpu": 0.0}
 
     def timed(job, *arguments):
@@ -95,7 +99,7 @@ def bare(folder: str) -> dict[str, float]:
 
     book = Workbook(Path(folder, "bare.xlsx"), {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
     pages = defaultdict(book.add_worksheet)
-    formats = defaultdict(lambda: book.add_format({"font_size": 8 + len(formats)}), {"": None})
+    formats = defaultdict(lambda: book.add_format({"font_size": 8 + len(formats)}), {"": None, "0": None})
     with Path(folder, "cells").open("rb") as kept:
         while kept.peek(1):
             part, cells = pickle.load(kept)
@@ -120,5 +124,5 @@ def _number(text: str) -> float | str:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (answer, export, unpack, bare)}
+    steps = {step.__name__: step for step in (answer, unpack, bare)}
     print(json.dumps(steps[sys.argv[1]](*sys.argv[2:])))
