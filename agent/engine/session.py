@@ -37,7 +37,6 @@ THREADS: int | None = None  # one for each core
 FILE_SPAN = 2**40
 """Where a table has several fetches, the ids of each one's rows start this far after the last's."""
 _SMALL_BYTES = 4_000_000
-_TABLE = "CREATE OR REPLACE TEMP TABLE {} AS"
 # Otherwise each view would bind all those beneath it again, though most are only ever read through the next.
 _VIEW = "CREATE OR REPLACE TEMP VIEW {} WITH (DEFER_BINDING) AS"
 
@@ -104,6 +103,7 @@ class Session:
         if rooms is not None and sum(path.stat().st_size for path in self.paths.values()) <= _SMALL_BYTES:
             room = rooms[time_zone] = rooms.get(time_zone) or Room(time_zone)
             self.paths = {sha256: room.admit(path) for sha256, path in self.paths.items()}
+        self._table = "CREATE OR REPLACE TEMP TABLE {} AS"
         self._kept: dict[str, str] = {}
         self._counts: dict[str, int] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="tieout-", dir=room.folder if room else None)
@@ -126,6 +126,12 @@ class Session:
         self._db.close()
         self._folder.cleanup()
 
+    def spare_memory(self) -> None:
+        """From now on tables are compressed into a file, which takes longer. Not for a session in a room."""
+        options = "ROW_GROUP_SIZE 16384, RECOVERY_MODE 'no_wal_writes'"
+        self.run(f"ATTACH {quote(str(self.scratch / 'tables'))} AS on_disk ({options}); USE on_disk")
+        self._table = "CREATE OR REPLACE TABLE {} AS"
+
     def run(self, sql: str) -> None:
         with self._limited():
             self._db.execute(sql)
@@ -146,7 +152,7 @@ class Session:
         """Compute the rows once, and return their name."""
         if select not in self._kept:
             name = fresh("kept")
-            self.run(f"CREATE TEMP TABLE {name} AS {select}")
+            self.run(f"{self._table.format(name)} {select}")
             self._kept[select] = name
         return self._kept[select]
 
@@ -184,7 +190,7 @@ class Session:
                 else:
                     rows = self.evidence(fetches[origin.name], stage.requested)
                 self._views.append(f"{_VIEW.format(stage.relation)} {rows}")
-            create = (_TABLE if stage in tables else _VIEW).format(stage.name)
+            create = (self._table if stage in tables else _VIEW).format(stage.name)
             if isinstance(stage, Group):
                 more = (tallies or {}).get(stage, ())
                 self.run(f"{create} {stage.tallied(wanted, more, quick=True)}")

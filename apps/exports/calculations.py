@@ -73,6 +73,8 @@ def _write_formulas(
     """Gives the cited results' sheets, and the extracts, which are laid out but not yet written."""
     engine, formulas = wanted.engine, Formulas()
     with engine.reopen(wanted.results) as session:
+        if sum(map(session.row_count, session.paths)) > _LARGE:
+            session.spare_memory()
         footing = Footing(engine, session, wanted.results, {id for id, _, _ in wanted.cells}, room())
         pa.default_memory_pool().release_unused()
         ids = [query.result.id for query in footing.results]
