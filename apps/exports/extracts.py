@@ -12,7 +12,17 @@ from agent.refooting.extracts import Extract, doubles
 from agent.refooting.grids import Places
 from apps.exports.controls import Control, controls
 from apps.exports.formulas import Formulas
-from apps.exports.listings import Cells, Listing, as_text, has_long, labels, largest, sheets_for
+from apps.exports.listings import (
+    Cells,
+    Listing,
+    as_text,
+    has_long,
+    key_texts,
+    labels,
+    largest,
+    sheets_for,
+    unless_empty,
+)
 from apps.exports.sheets import INPUT, LONG_NUMBERS, MAX_LINKS, Book, Sheet, number_format, too_long
 from connectors.core.pages import LINK, RECORD
 from connectors.core.tables import Column, Type
@@ -32,11 +42,8 @@ class ExtractSheet:
         for column in extract.columns.values():
             self._lay_out(column)
         self._went_into = listing.column("went into")
-        keys = listing.key_columns(extract.keys)
-        formulas.columns.update({(extract, name): at for name, at in (self._positions | keys).items()})
-        self._keys = [
-            (at, one.of_rows, pa.array([None, *one.texts[1:]], pa.string())) for one, at in keys.items()
-        ]
+        self._keys = listing.key_columns(extract.keys)
+        formulas.columns.update({(extract, name): at for name, at in (self._positions | self._keys).items()})
 
     def controls(self) -> Iterator[Control]:
         return controls(self._extract, self._listing, self._positions)
@@ -60,7 +67,7 @@ class ExtractSheet:
     def _cells(self, places: Places, cells: dict[str, pa.Array]) -> Iterator[Cells]:
         yield Cells(0, cells[RECORD], {})
         if self._link:
-            yield Cells(self._link, pc.if_else(pc.equal(cells[LINK], ""), None, cells[LINK]), {})
+            yield Cells(self._link, unless_empty(cells[LINK]), {})
         for name, column in self._extract.columns.items():
             at, values = self._positions[name], cells[name]
             if name in self._amounts:
@@ -73,8 +80,8 @@ class ExtractSheet:
             if column.on_request:
                 yield Cells(at, pc.if_else(self._extract.fetched(name)[places], None, NOT_FETCHED), {})
         yield Cells(self._went_into, self._results(places), {})
-        for at, of_rows, texts in self._keys:
-            yield Cells(at, texts.take(of_rows[places]), {})
+        for keys, at in self._keys.items():
+            yield Cells(at, key_texts(keys, places), {})
 
     def _results(self, places: Places) -> pa.Array:
         """For each record, the results that it went into."""

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from xlsxwriter.utility import xl_col_to_name
 
 from agent.engine.records import to_json
 from agent.refooting.extracts import doubles
-from agent.refooting.grids import Flags, Keys
+from agent.refooting.grids import Flags, Keys, Places
 from apps.exports import sheets
 from apps.exports.batches import Page, as_xml
 from apps.exports.sheets import BOLD, MAX_DIGITS, MAX_NAME, QUIET, TITLE, TRUTH, Book, Sheet, Style, too_long
@@ -152,6 +153,14 @@ def labels(values: pa.Array) -> pa.Array:
     if pa.types.is_decimal(values.type):
         return pa.array(map(as_text, values.to_pylist()), pa.string())
     return values.cast(pa.string()) if pa.types.is_integer(values.type) else values
+
+
+def key_texts(keys: Keys, rows: Places) -> pa.Array:
+    return pa.array([keys.texts[n] or None for n in keys.of_rows[rows].tolist()], pa.string())
+
+
+def unless_empty(texts: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
 def _prefix(sheet: Sheet, seen_from: Sheet | None) -> str:

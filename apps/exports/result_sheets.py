@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +10,24 @@ import pyarrow.parquet as pq
 
 from agent.answer.formats import NOT_AVAILABLE, minor_digits
 from agent.engine.engine import Engine
-from agent.engine.records import BY_MODEL, BY_PERSON, Precision, Result, ResultColumn, Row
+from agent.engine.records import BY_MODEL, BY_PERSON, Precision, Result, ResultColumn
 from agent.engine.sql.scans import stored_name
 from agent.refooting.extracts import doubles
+from agent.refooting.grids import Places
 from agent.refooting.query import Query
 from agent.refooting.terms import Term
 from apps.exports.formulas import Formulas, in_row
-from apps.exports.listings import Listing, as_text, has_long, largest, sheets_for
+from apps.exports.listings import (
+    Cells,
+    Listing,
+    as_text,
+    has_long,
+    key_texts,
+    labels,
+    largest,
+    sheets_for,
+    unless_empty,
+)
 from apps.exports.sheets import (
     BOLD,
     CODE,
@@ -31,9 +41,10 @@ from apps.exports.sheets import (
     too_long,
 )
 from apps.exports.working_sheets import FIXED, PASTED
-from connectors.core.tables import Type, Unit, Value
+from connectors.core.tables import Type, Unit
 
 _BATCH = 5_000
+_AS_NUMBER: Style = {**RIGHT, "indent": 1}
 
 Line = tuple[str, Style]
 
@@ -41,19 +52,14 @@ Line = tuple[str, Style]
 class ResultSheet:
     """Where a result's cells are. Rows count from 1."""
 
-    def __init__(self, listing: Listing, result: Result, engine: Engine) -> None:
+    def __init__(self, listing: Listing, result: Result) -> None:
         self.sheet = listing.sheets[0]
         self.result = result
-        self.engine = engine
         self.positions: dict[str, int] = {}
         self.reasons: dict[str, dict[int, str]] = {}
         """By column and then by row from 0, why a cell is, or rests on, a pasted value."""
         self.constants: set[tuple[int, str]] = set()
         self._listing = listing
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        return self.engine.rows(self.result)
 
     def address(self, row: int, column: str) -> str:
         return self._listing.address(self._listing.line(row - 1), self.positions[column])
@@ -74,7 +80,7 @@ class ResultWriter:
         self._sql = list(self._told(result, "SQL", set(listed)))
         sheets = sheets_for(book, prefix + result.name, int(query.listed.sum()) + len(self._sql))
         self._listing = listing = Listing(sheets, query.listed)
-        self.sheet = ResultSheet(listing, result, engine)
+        self.sheet = ResultSheet(listing, result)
         self._stored = pq.read_table(engine.files.path(result.data), use_threads=False).filter(query.listed)
         self._live = {amounts.column.name: amounts for amounts in query.live}
         self._columns = {
@@ -104,33 +110,45 @@ class ResultWriter:
         rows = np.flatnonzero(query.listed)
         for start in range(0, listing.count, _BATCH):
             batch = slice(start, start + _BATCH)
-            values = [cells[batch].to_pylist() for cells in self._columns.values()]
-            codes = {at: cells[batch].to_pylist() for at, cells in self._codes.items()}
-            for n, (row, sheet) in enumerate(zip(rows[batch].tolist(), lines, strict=False)):
-                self._write_row(sheet, row, [column[n] for column in values])
-                for at, column in codes.items():
-                    sheet.value(at, column[n] or None)
+            some = rows[batch]
+            filling = listing.fill(lines, start, list(self._plain(batch, some)), len(some))
+            amounts = {
+                c.name: cells[batch].to_pylist() for c, cells in self._columns.items() if c.name in self._live
+            }
+            for n, (row, sheet) in enumerate(zip(some.tolist(), filling, strict=True)):
+                self._write_amounts(sheet, row, {name: values[n] for name, values in amounts.items()})
         for (text, style), sheet in zip(self._sql, lines, strict=False):
             sheet.line(text, style)
 
-    def _write_row(self, sheet: Sheet, row: int, values: list[Value]) -> None:
+    def _plain(self, batch: slice, rows: Places) -> Iterator[Cells]:
+        """The cells that hold no formula."""
+        for column, cells in self._columns.items():
+            if column.name not in self._live:
+                at, values = self.sheet.positions[column.name], labels(cells[batch].combine_chunks())
+                numeric = column.type.numeric
+                yield (
+                    Cells(at, values.fill_null(NOT_AVAILABLE), _AS_NUMBER)
+                    if numeric
+                    else Cells(at, values, {})
+                )
+        for at, codes in self._codes.items():
+            yield Cells(at, unless_empty(codes[batch].combine_chunks()), {})
+        for keys, at in self._keys.items():
+            yield Cells(at, key_texts(keys, rows), {})
+
+    def _write_amounts(self, sheet: Sheet, row: int, values: dict[str, int | Decimal | None]) -> None:
         positions = self.sheet.positions
         terms: dict[int, Term | None] = {positions[name]: one.term(row) for name, one in self._live.items()}
         beside = in_row(terms, self._listing, self._listing.line(row), sheet)
-        for column, value in zip(self._columns, values, strict=True):
-            at = positions[column.name]
-            if term := terms.get(at):
-                assert isinstance(value, int | Decimal)
-                self._formulas.write(sheet, at, term, self._styles[column.name], beside, Decimal(value))
-                if column.name in self._long and too_long(value):
-                    sheet.value(self._long[column.name], as_text(value))
-            elif column.type.numeric:
-                # A formula that points at an empty cell would show a zero.
-                sheet.text(at, as_text(value) or NOT_AVAILABLE, {**RIGHT, "indent": 1})
+        for name, value in values.items():
+            if term := terms[at := positions[name]]:
+                assert value is not None
+                self._formulas.write(sheet, at, term, self._styles[name], beside, Decimal(value))
+                if name in self._long and too_long(value):
+                    sheet.value(self._long[name], as_text(value))
             else:
-                sheet.value(at, value)
-        for keys, at in self._keys.items():
-            sheet.value(at, keys.texts[keys.of_rows[row]] or None)
+                # A formula that points at an empty cell would show a zero.
+                sheet.text(at, as_text(value) or NOT_AVAILABLE, _AS_NUMBER)
         if self._why is not None:
             reasons = (f"{name}: {why[row]}" for name, why in self.sheet.reasons.items() if row in why)
             sheet.value(self._why, " ".join(reasons) or None)

@@ -156,6 +156,9 @@ def shapes(tmp_path_factory):
         patch.setattr(totals, "_CARRIED", 7)
         calculations, whole = export((engine, cited))
         patch.setattr(sheets, "MAX_ROWS", 20)
+        # As for a large export: tables go to disk, and cells are made in batches.
+        patch.setattr("apps.exports.calculations._LARGE", 0)
+        patch.setattr(listings, "_MEASURED_ROWS", 0)
         few = [result for result in cited if result.name in ("totals", "windows", "keyed")]
         paged, split = export((engine, few))
     held, edited = nudged(tables(), whole)
