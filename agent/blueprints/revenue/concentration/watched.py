@@ -22,9 +22,8 @@ def _groups(asked: Any) -> list[Group]:
         for name, band in (("The top ten's", "top 10"), ("The largest customer's", "top 1"))
     ]
     drivers = Detail("amount", "concentration_customers", ("customer",))
-    total = Watched(
-        f"Total {measure}", "amount", "concentration WHERE band = 'all'", better=UP, drivers=drivers
-    )
+    name = f"Total {measure}" + ", net of any credit notes" * (measure == "billings")
+    total = Watched(name, "amount", "concentration WHERE band = 'all'", better=UP, drivers=drivers)
     return [Group("rates", shares), Group("amounts", [total])]
 
 
