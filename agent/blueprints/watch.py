@@ -48,7 +48,7 @@ class Watched:
     """One total, or a line for each row of a result."""
 
     name: str
-    """A total's label. For lines, what each is: it keeps their keys apart from other lines'."""
+    """A total's label. For lines, what each is, which tells it from another figure with the same label."""
     value: str
     rows: str
     """What follows FROM. It starts with the name of a result, and reads no other."""
@@ -101,9 +101,13 @@ class Watch:
     and in what that is set against."""
     budget: Callable[[Any], Budgeted] | None = None
     """Given its parameters. Raises `Refused` if those have no budget."""
-    repeats: tuple[str, ...] = ()
-    """Results whose tables say nothing that the key figures do not."""
+    repeats: tuple[str, ...] | Callable[[Any], tuple[str, ...]] = ()
+    """Results whose tables say nothing that the key figures do not. They may depend on its parameters."""
+    unlike: str = ""
+    """A caution, if no two of its periods are like for like."""
     fills: tuple[str, ...] = ()
     """Parameters that a report cannot give, beside those for the period, the budget and the threshold."""
+    only_over: bool = False
+    """Whether it can only measure a period that is over."""
     whole_months: bool = False
     """Whether it can only measure months that are over."""

@@ -1,14 +1,16 @@
 """Sets a section against a named version of the budget, which `budget_vs_actual` reads and vets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from agent.answer.compose import literal
 from agent.blueprints import registry
 from agent.blueprints.blueprint import Outcome
 from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import names_in
 from agent.blueprints.statements.books import OF_PROFIT, SHARED
 from agent.blueprints.statements.groups import group_accounts, is_vendor
+from agent.blueprints.words import joined
 from agent.engine.engine import Engine
 from agent.errors import Refused
 from agent.variance.section import Section
@@ -55,13 +57,20 @@ def as_profit_and_loss(desk: Desk, own: Outcome, given: Mapping[str, str], budge
     placing.query("budget_accounts", "pnl_accounts")
     # The trial balance has been agreed for the profit and loss.
     checks = tuple(one for one in outcome.checks if not one.independent)
-    side = side_of(replace(outcome, checks=checks), engine, "the budget", own)
-    unbudgeted = [
-        f"**The budget has no {row['line'].lower()} for the period**, so all of that counts as a variance."
-        for row in placing.values(engine.result("variance_totals"))
-        if not row["budget"]
-    ]
-    return replace(side, cautions=[*side.cautions, *unbudgeted])
+    return side_of(replace(outcome, checks=checks), engine, "the budget", own)
+
+
+def gaps(desk: Desk, prefix: str) -> Iterator[str]:
+    """Cautions on what the budget that was read under that prefix lacks."""
+    for row in desk.values(desk.engine.result(prefix + "variance_totals")):
+        if not row["budget"]:
+            line = row["line"].lower()
+            yield f"**The budget has no {line} for the period**, so all of that counts as a variance."
+    lines = desk.engine.result(prefix + "budgeted")
+    amounts = zip(desk.column(lines, "account"), desk.column(lines, "amount"), strict=True)
+    if blank := sorted({account for account, amount in amounts if amount is None}):
+        names = joined([*map(literal, blank[:_MOST_NAMED]), *["others"] * (len(blank) > _MOST_NAMED)])
+        yield f"**Some budget lines have no amount that can be read**, for {names}. They count as nothing."
 
 
 def largest_actuals(desk: Desk, prefix: str, by: str) -> str:

@@ -72,6 +72,8 @@ def vetted(section: Section, blueprint: Blueprint, engine: Engine) -> Span:
     whole = engine.conventions.calendar.whole_months(span.now) and not span.unfinished
     if blueprint.watch.whole_months and not whole:
         raise Refused(f"{blueprint.title} measures whole months that are over. Give last closed month, say.")
+    if blueprint.watch.only_over and span.unfinished:
+        raise Refused(f"{blueprint.title} measures a period that is over. Give last closed month, say.")
     blueprint.parse(dated(blueprint, section.parameters, span.now))
     if section.against == "budget":
         budgeted(section, blueprint, span)

@@ -1,12 +1,13 @@
 """Sets each key figure beside the other side's. The variances, and what is material, are all SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import cast
 
 from agent.blueprints.desk import Desk
 from agent.blueprints.templates import constant, fill, typed_rows
-from agent.blueprints.watch import Detail, Group, Watched
+from agent.blueprints.watch import Detail, Group, Watched, Way
 from agent.engine.records import Result
 from agent.errors import Refused
 from agent.variance.threshold import Kind, Threshold
@@ -39,6 +40,8 @@ class Line:
 
     key: str
     label: str
+    name: str
+    """As the blueprint's results have it, which is the label less anything that was added."""
     watched: Watched
     other: Watched | None
     kind: Kind
@@ -112,8 +115,11 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
         "compared": str(bool(pairing.others)),
         "is_large": lambda value: f"{value} <> 0" + f" AND abs({value}) >= $min_amount" * (kind == "money"),
         "parts": typed_rows(
-            {"part": "INTEGER", "better": "INTEGER", "alert": "VARCHAR", "total": "BOOLEAN"},
-            [(part, one.better, one.alert, not one.label) for part, one in enumerate(group.figures)],
+            {"part": "INTEGER", "better": "INTEGER", "alert": "TEXT", "total": "BOOLEAN", "aside": "TEXT"},
+            [
+                (part, one.better, one.alert, not one.label, f" ({one.name.lower()})" * bool(one.label))
+                for part, one in enumerate(group.figures)
+            ],
         ),
     }
     try:
@@ -124,7 +130,7 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
     judged = {row["figure_id"]: (place, row) for place, row in enumerate(verdicts, 1)}
     if len(judged) < figures.row_count:
         raise Refused("Two key figures have the same label, so they cannot be matched between the periods.")
-    lines = []
+    lines, watched = [], _regrouped(group.figures, {row["part"] for row in verdicts})
     for row, (cells, values) in enumerate(
         zip(desk.engine.rows(figures), desk.values(figures), strict=True), 1
     ):
@@ -132,8 +138,9 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
         lines.append(
             Line(
                 key=values["figure_id"],
-                label=values["figure"],
-                watched=group.figures[verdict["part"]],
+                label=verdict["figure"],
+                name=verdict["name"],
+                watched=watched[verdict["part"]],
                 other=pairing.others[verdict["part"]] if pairing.others else None,
                 kind=kind,
                 result=name,
@@ -150,16 +157,28 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
     return lines
 
 
+def _regrouped(figures: Sequence[Watched], present: Collection[int]) -> list[Watched]:
+    """The parts of a total that is left out, as gross profit is with no cost of sales, go to the next one."""
+    absent = {one.name: one for part, one in enumerate(figures) if part not in present and not one.label}
+
+    def lifted(one: Watched) -> Watched:
+        if not (total := absent.get(one.within)):
+            return one
+        return lifted(replace(one, within=total.within, sign=cast(Way, one.sign * total.sign)))
+
+    return list(map(lifted, figures))
+
+
 def _rows(group: str, figures: Sequence[Watched], named: Sequence[Watched]) -> str:
     selects = []
     for part, one in enumerate(figures):
         label = f"coalesce({one.label}, '(blank)')" if one.label else constant(named[part].name)
         stem = f"{group}/{one.key or one.name}"
         key = f"{constant(stem + '/')} || {label}" if one.label else constant(stem)
-        label += f" || {constant(named[part].suffix)}" * bool(named[part].suffix)
+        shown = label + f" || {constant(named[part].suffix)}" * bool(named[part].suffix)
         selects.append(
-            f"SELECT {part} AS part, row_number() OVER () AS place, {label} AS figure, {key} AS figure_id,\n"
-            f"        {one.value} AS value, {one.when} AS wanted\n    FROM {one.rows}"
+            f"SELECT {part} AS part, row_number() OVER () AS place, {shown} AS figure, {key} AS figure_id,\n"
+            f"        {label} AS name, {one.value} AS value, {one.when} AS wanted\n    FROM {one.rows}"
         )
     return "\n    UNION ALL\n    ".join(selects)
 

@@ -1,9 +1,15 @@
 """A figure that a report watches. It is kept as JSON, so a new field needs a default."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 
 from agent.answer.document import Figure
+
+_OF_COVERAGE = re.compile(
+    "may (?:cover only part|not cover|end (?:early|before)|be out of date)"
+    "|The records (?:of some accounts )?end | has no (?:entries by|income or costs) "
+)
 
 
 @dataclass(frozen=True)
@@ -44,3 +50,8 @@ class Findings:
     """The smaller lines for which the table had no room. Their figures have no id, and no variance."""
     cautions: tuple[str, ...] = ()
     """What must go wherever its figures do, beside their own warnings: that the period was not over, say."""
+
+    @property
+    def may_lack_records(self) -> bool:
+        """As when a source has stopped. A figure that did not move then proves nothing."""
+        return any(map(_OF_COVERAGE.search, self.cautions))

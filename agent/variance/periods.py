@@ -16,6 +16,7 @@ from agent.variance.section import Section
 _RELATIVE = re.compile(
     r"\b(?:this|last|past|today|yesterday|ago|[wmqy]td)\b|^(?:\w+ of )?(?:month|quarter|year)(?: end)?$"
 )
+_IN_DAYS = re.compile(r"(?:(?:last|past) )?\d+ (day|week)s\b")
 _UNITS = {"w": "week", "m": "month", "q": "quarter", "y": "year"}
 _52_WEEKS = timedelta(weeks=52)
 _YEARS_LATER = timedelta(days=800)
@@ -50,7 +51,7 @@ def span_of(section: Section, engine: Engine) -> Span:
     if section.against == "prior period":
         then = _cut(_previous(calendar, whole, words), now, whole)
     elif section.against == "prior year":
-        then = _year_before(calendar, now, whole)
+        then = _year_before(calendar, now, whole, words)
     return Span(now, then, unfinished=now.end == due)
 
 
@@ -62,18 +63,32 @@ def typed(period: Period) -> str:
 def _previous(calendar: Calendar, period: Period, words: str) -> Period:
     """The one before "the end of last month" is a month's end too, and not the day before."""
     if period.days == 1 and re.search(r"\b(?:end|close|start|beginning)\b", words):
-        if grain := re.search("month|quarter|year", words):
-            return calendar.earlier(period, MONTHS_IN[cast(Grain, grain[0])])
-        return Period(period.start - 7 * DAY, period.end - 7 * DAY)
+        unit = re.search("month|quarter|year", words)
+        return _a_step_back(calendar, period, unit[0] if unit else "week")
+    if so_far := re.match("([wmqy])td to ", words):
+        return _a_step_back(calendar, period, _UNITS[so_far[1]])
+    # Four weeks may happen to be a month, and the month before may have five.
+    if _IN_DAYS.match(words):
+        return Period(period.start - period.days * DAY, period.before)
     return calendar.previous(period)
 
 
-def _year_before(calendar: Calendar, now: Period, whole: Period) -> Period:
+def _a_step_back(calendar: Calendar, period: Period, unit: str) -> Period:
+    if unit == "week":
+        return Period(period.start - 7 * DAY, period.end - 7 * DAY)
+    return calendar.earlier(period, MONTHS_IN[cast(Grain, unit)])
+
+
+def _year_before(calendar: Calendar, now: Period, whole: Period, words: str) -> Period:
     """Weeks go back 52 of them, so that both have the same days of the week. Anything else keeps its place in
     the calendar, so that a leap day does not bring in the first of the next month."""
     weeks = calendar.week_of(whole.start).start == whole.start and whole.days % 7 == 0
-    if weeks and not (calendar.whole_months(whole) or Calendar().whole_months(whole)):
+    months = calendar.whole_months(whole) or Calendar().whole_months(whole)
+    if (weeks and not months) or ((counted := _IN_DAYS.match(words)) and counted[1] == "week"):
         return Period(now.start - _52_WEEKS, now.end - _52_WEEKS)
+    # Part of a month of weeks may happen to be a calendar month, which would keep its dates.
+    if calendar.pattern != "months" and calendar.whole_months(whole):
+        return _cut(calendar.earlier(whole, 12), now, whole)
     return calendar.earlier(now, 12)
 
 

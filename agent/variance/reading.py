@@ -108,7 +108,9 @@ def _question(section: Section, figure: KeyFigure, facts: Mapping[str, Any]) -> 
     change, other = figure.change and figure.change.value, facts["compared_with"]
     if section.against == "budget":
         other = f"{other}, in {section.budget_source or section.parameters.get('source')}"
-    if change:
+    if change and not figure.total and any(one and (one.value or 0) < 0 for one in (figure.now, figure.then)):
+        asked = f"Why did {label} differ {when} from {other}?"
+    elif change:
         asked = f"Why was {label} {'higher' if change > 0 else 'lower'} {when} than for {other}?"
     elif other and not figure.change:
         asked = f"Why does {label} have a figure for only one of {facts['period']} and {other}?"

@@ -65,6 +65,11 @@ class Ran:
         """What the lines of a budget are."""
         return str(dict(self.asked)["by"]) if self.blueprint.name == budget.BUDGET_VS_ACTUAL else "account"
 
+    @property
+    def repeats(self) -> Sequence[str]:
+        repeats = self.blueprint.watch.repeats
+        return repeats(self.asked) if callable(repeats) else repeats
+
     def name(self, period: Period) -> str:
         return spoken(period.end) if self.is_balance else title(period)
 
@@ -102,7 +107,10 @@ def _against_budget(desk: Desk, section: Section, blueprint: Blueprint, span: Sp
     if blueprint.name != budget.BUDGET_VS_ACTUAL:
         ran = replace(ran, side=budget.as_profit_and_loss(desk, ran.own, given, named))
     assert blueprint.watch.groups
-    ran = replace(ran, budget=budget.title(desk.engine, ran.side.prefix), whole_answer=not instead.only)
+    side = replace(ran.side, cautions=[*budget.gaps(desk, ran.side.prefix), *ran.side.cautions])
+    ran = replace(
+        ran, side=side, budget=budget.title(desk.engine, side.prefix), whole_answer=not instead.only
+    )
     groups = (_narrowed(group, instead.only) for group in blueprint.watch.groups(ran.asked))
     return replace(ran, pairings=[_paired(ran, group) for group in groups if group.figures])
 

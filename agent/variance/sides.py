@@ -1,8 +1,10 @@
 """Runs a blueprint beside another in one run, and says whose each of its notes and checks is."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from agent.answer import markup
 from agent.answer.compose import literal
 from agent.answer.document import Check
 from agent.blueprints.blueprint import Outcome
@@ -55,15 +57,31 @@ def side_of(other: Outcome, engine: Engine, name: str, own: Outcome) -> Side:
     ]
     # Its answer is not shown, and so the warnings of what that cites would not be.
     known = {warning for result in own.results for warning in result.warnings}
-    warnings = (warning for cited in cited_names(other.text) for warning in engine.result(cited).warnings)
-    cautions += [literal(warning) for warning in dict.fromkeys(warnings) if warning not in known]
+    cautions += [literal(one) for one in dict.fromkeys(_warnings(other.text, engine)) if one not in known]
     checks = [
         replace(check, name=f"{check.name}, for {name}")
-        if check.name in titles or not check.passed
+        if check.name in titles or not (check.passed or name.removeprefix("the ") in check.name)
         else check
         for check in other.checks
     ]
     return Side(engine.prefix, checks, [f"For {literal(name)}: {one}" for one in cautions])
+
+
+def _warnings(text: str, engine: Engine) -> Iterator[str]:
+    """Those of the results that it cites, but for any that are only of columns which it does not show."""
+    sources = markup.read(text).sources
+    words = {word for source in sources for word in _words(source)}
+    whole = {one.split()[1] for one in sources if re.match(r"\s*table\s+\w", one) and "columns=" not in one}
+    for name in cited_names(text):
+        result = engine.result(name)
+        shown = [one for one in result.columns if name in whole or set(_words(one.name)) <= words]
+        hidden = {warning for one in result.columns for warning in one.warnings}
+        hidden -= {warning for one in shown for warning in one.warnings}
+        yield from (warning for warning in result.warnings if warning not in hidden)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
 
 
 @dataclass(frozen=True)

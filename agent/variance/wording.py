@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from agent.answer import markup
 from agent.answer.compose import MAX_CHARACTERS, MAX_REFERENCES, literal
@@ -16,7 +17,7 @@ from agent.variance.threshold import Threshold
 
 MOST_ROWS = (60, 30, 15, 5)
 """Of the table: the first with which the answer is within its limits."""
-OTHERS = _LARGEST, _MATERIAL_TOO = "Those are the largest.", "Material too,"
+OTHERS = _LARGEST, _MATERIAL_TOO = "Those are only the largest.", "Material too,"
 """How the paragraph after the list may begin. Any other before the first heading is a caution."""
 _MOST_NAMED = 10
 _LONGEST_LABEL = 120
@@ -37,10 +38,11 @@ class Found:
     def lead(self) -> Line | None:
         totals = [one for one in self.lines if one.total]
         named = (one for one in totals if one.watched.name == self.ran.blueprint.watch.lead)
-        outermost = (
+        outermost = [
             one for one in totals if one.watched.within not in {other.watched.name for other in totals}
-        )
-        return next(named, None) or next(outermost, None)
+        ]
+        budgeted = (one for one in outermost if self.ran.budget and one.against)
+        return next(chain(named, budgeted, outermost), None)
 
 
 def wording(found: Found) -> str:
@@ -57,7 +59,7 @@ def _with_rows(found: Found, most: int, *, own: bool = True) -> str:
     keys = {one.key for one in (*named, *rest[:most])}
     rows = [one for one in found.lines if one.total or one.key in keys]
     cautions = excerpts.cautions(ran.own.text)
-    repeats = ran.blueprint.watch.repeats if len(rows) == len(found.lines) else ()
+    repeats = ran.repeats if len(rows) == len(found.lines) else ()
     parts = [
         " ".join(_finding(found)),
         "\n".join(f"- {_news(found, one)}" for one in named),
@@ -122,6 +124,12 @@ def _move(ran: Ran, line: Line) -> str:
         return f"{level}, {'on budget' if ran.budget else 'as before'}"
     if line.stands:
         return f"{level}, against {against} for {other}"
+    # Refunds that grow would otherwise be said to have fallen, or to be below budget.
+    below_zero = not line.total and min(line.actual, line.against) < 0
+    if ran.budget and (below_zero or not line.against):
+        return f"{level}, against a budget of {against}"
+    if below_zero:
+        return f"went from {against} to {actual}, a change of {line.cite('change')}"
     has_percent = line.percent is not None and line.kind in ("money", "number")
     percent = f" ({line.cite('percent', 'abs')})" * has_percent
     if ran.budget:
@@ -142,14 +150,14 @@ def _news(found: Found, line: Line) -> str:
         return text
     first, percent = f"{drivers.result}[1]", "|percent" * (line.kind == "ratio")
     if drivers.is_one:
-        return f"{text} All of the change is {cite(first, 'driver')}."
+        return f"{text} All of the change is {cite(first, 'driver')}. {drivers.exchange}".rstrip()
     effect = f"{way(drivers.rows[0]['effect'])} {cite(first, f'effect|abs{percent}')}"
-    return f"{text} The largest driver, {cite(first, 'driver')}, {effect}."
+    return f"{text} The largest driver, {cite(first, 'driver')}, {effect}. {drivers.exchange}".rstrip()
 
 
 def _others(found: Found, named: Sequence[Line]) -> Iterator[str]:
     if len(named) < len(found.told):
-        yield f"{_LARGEST} The table marks the others."
+        yield _LARGEST
     if totals := [_label(one) for one in found.lines if one.material and one not in found.told]:
         yield f"{_MATERIAL_TOO} through those lines: {_listed(totals)}."
 
@@ -158,6 +166,8 @@ def _unlike(ran: Ran, said: Sequence[str]) -> Iterator[str]:
     now, then = ran.span.now, ran.span.then
     if ran.span.unfinished and not ran.is_balance and not any("not over" in one for one in said):
         yield f"**The period was not over.** The figures are for {now.dates}."
+    if then and ran.blueprint.watch.unlike:
+        yield ran.blueprint.watch.unlike
     if not then or ran.is_balance or any("differ in length" in one for one in said):
         return
     # Months differ by up to three days, and years by one.
@@ -262,9 +272,9 @@ def _unexplained(found: Found, moved: Sequence[Line]) -> Iterator[str]:
 def _drivers(ran: Ran, drivers: Drivers) -> Iterator[str]:
     line, remarks = drivers.line, " ".join(drivers.remarks).replace("**", "")
     if not drivers.result or [row["role"] for row in drivers.rows] == ["remainder"]:
-        yield f"**{_label(line)}.** {remarks or 'No part of it stands out.'}"
+        yield f"**{_label(line)}.** {remarks or 'No part of it stands out.'} {drivers.exchange}".rstrip()
         return
-    yield f"**{_label(line)}.** {remarks}".rstrip()
+    yield " ".join(filter(None, [f"**{_label(line)}.**", remarks, drivers.exchange]))
     how = line.watched.drivers
     if line.kind in ("ratio", "percentage") or (isinstance(how, Detail) and not how.levels):
         columns, totals = f'effect{"|percent" * (line.kind == "ratio")}:"Effect"', "effect"

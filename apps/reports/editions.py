@@ -167,7 +167,7 @@ def _may_stay_quiet(edition: Edition) -> bool:
     if not edition.version.setup.quiet or first.cause == Edition.Cause.BY_HAND:
         return False
     found = (piece.found for piece in edition.pieces.filter(role=Piece.Role.SECTION))
-    return not any(figure.material for findings in found for figure in findings.figures)
+    return not any(one.may_lack_records or any(figure.material for figure in one.figures) for one in found)
 
 
 def _start_over_if_interrupted(edition: Edition) -> None:

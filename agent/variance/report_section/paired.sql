@@ -8,6 +8,7 @@ theirs AS (
 SELECT
     coalesce(ours.figure, theirs.figure) AS figure,
     coalesce(ours.figure_id, theirs.figure_id) AS figure_id,
+    coalesce(ours.name, theirs.name) AS name,
     ours.value AS actual,
     theirs.value AS against,
     ours.figure_id IS NOT NULL AS has_actual,

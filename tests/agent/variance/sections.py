@@ -10,6 +10,11 @@ from agent.storage import HeldResults
 from agent.variance.reading import findings_of
 from agent.variance.section import BLUEPRINT, Section
 
+RATES = """date,end_date,from_currency,to_currency,rate
+2026-03-01,2026-05-01,EUR,USD,1
+2026-05-01,2026-06-01,EUR,USD,1.5
+"""
+
 
 def section(blueprint="profit_and_loss", parameters=None, **more):
     given = {"source": "books"} if parameters is None else parameters

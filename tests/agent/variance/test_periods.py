@@ -39,6 +39,13 @@ FROM_JULY, WEEKS = {"first_month": 7}, {"pattern": "4-4-5"}
         (WEEKS, "2026-04-08", "last month", PERIOD, "2026-03-01 2026-04-04 2026-02-01 2026-02-28"),
         (WEEKS, "2026-04-08", "last month", YEAR, "2026-03-01 2026-04-04 2025-02-23 2025-03-29"),
         (WEEKS, "2026-01-05", "last month", YEAR, "2025-11-23 2026-01-03 2024-11-24 2024-12-28"),
+        # Days and weeks that happen to make a month are still days and weeks.
+        (WEEKS, "2026-02-01", "last 4 weeks", PERIOD, "2026-01-04 2026-01-31 2025-12-07 2026-01-03"),
+        ({}, "2027-03-01", "last 4 weeks", YEAR, "2027-02-01 2027-02-28 2026-02-02 2026-03-01"),
+        ({}, "2026-05-01", "last 30 days", PERIOD, "2026-04-01 2026-04-30 2026-03-02 2026-03-31"),
+        (WEEKS, "2026-03-31", "month to date", YEAR, "2026-03-01 2026-03-31 2025-02-23 2025-03-25"),
+        ({}, "2026-03-05", "mtd to yesterday", PERIOD, "2026-03-01 2026-03-04 2026-02-01 2026-02-04"),
+        ({}, "2026-03-05", "qtd to last month", PERIOD, "2026-01-01 2026-02-28 2025-10-01 2025-11-30"),
     ],
 )
 def test_a_period_rolls_from_the_day_that_it_was_due(calendar, due, period, against, days):
@@ -76,6 +83,7 @@ def test_a_period_rolls_from_the_day_that_it_was_due(calendar, due, period, agai
             "only income and costs",
         ),
         ({"blueprint": "burn_runway", "period": "last week"}, "whole months"),
+        ({"blueprint": "late_postings", "period": "this month"}, "a period that is over"),
         ({"amount": -1}, "threshold is not valid"),
         ({"points": -1}, "in points"),
     ],

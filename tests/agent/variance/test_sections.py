@@ -14,7 +14,7 @@ from agent.storage import HeldResults
 from agent.variance import excerpts
 from agent.variance.reading import findings_of
 from connectors.core.errors import SourceError
-from tests.agent.variance.sections import near, report, section
+from tests.agent.variance.sections import RATES, near, report, section
 from tests.blueprints.files import books
 from tests.blueprints.ledgers import ledger
 from tests.memory import MemoryFetches
@@ -155,7 +155,7 @@ def test_either_threshold_will_do_and_a_failed_explanation_costs_only_itself(eng
     def refuse(*_, **__):
         raise Refused("Too many records.")
 
-    monkeypatch.setattr(explain_change, "compared", refuse)
+    monkeypatch.setattr(explain_change, "drivers_of", refuse)
     monkeypatch.setattr("agent.variance.report_section.MOST_EXPLAINED", 1)
     found = report(engine, needs="either", amount=11_500, percent=60, points=8)
 
@@ -168,7 +168,7 @@ def test_a_source_that_fails_under_an_explanation_fails_the_section(engine, monk
     def fail(*_, **__):
         raise SourceError("books is down.")
 
-    monkeypatch.setattr(explain_change, "compared", fail)
+    monkeypatch.setattr(explain_change, "drivers_of", fail)
 
     assert report(engine) == "books is down."
 
@@ -234,6 +234,7 @@ def test_the_other_periods_cautions_are_kept_and_smaller_lines_give_way(tmp_path
     found = report(engine, period="last 5 months", **QUIET)
 
     assert "For 1 August to 31 December 2025: The ledger has no income or costs for August 2025" in found.text
+    assert found.found.may_lack_records
     assert "There are 302 key figures. Smaller lines are left out, none of them material." in found.text
     assert len(found.found.figures) + len(found.found.unshown) == 302
     assert "Cost 300" in found.figures
@@ -247,16 +248,29 @@ def test_a_balances_drivers_are_what_was_posted_between_the_two_days(tmp_path):
 2026-03-01,Capital,equity,-90000,USD,Founder
 2026-04-05,Bank,asset,-40000,USD,Nimbus
 2026-04-05,Hosting,expense,40000,USD,Nimbus
+2026-03-01,Safe,asset,40000,EUR,Founder
+2026-03-01,Capital,equity,-40000,EUR,Founder
+2026-05-01,Till,asset,1,USD,
+2026-05-01,Float,asset,-1,USD,
 2026-05-05,Bank,asset,-15000,USD,Nimbus
 2026-05-05,Hosting,expense,15000,USD,Nimbus
 """
 
-    found = report(ledger(tmp_path, lines, "counterparty"), "balance_sheet")
+    engine = ledger(
+        tmp_path, lines, "counterparty", others={"exchange_rates": RATES}, settings={"currency": "USD"}
+    )
+
+    found = report(engine, "balance_sheet")
 
     assert found.figures["Bank"] == (35_000, 50_000, -15_000)
     assert found.material["Bank"] is None
-    assert found.drivers == {"Bank": {"Nimbus": -15_000}}
+    assert found.drivers == {
+        "Bank": {"Nimbus": -15_000},
+        "Safe": {"Founder, EUR with exchange differences": 20_000},
+    }
     assert (found.found.period, found.found.against) == ("31 May 2026", "30 April 2026")
+    assert "leaves out" not in found.text
+    assert not found.found.may_lack_records
 
 
 def test_a_movement_from_nothing_is_explained_in_arr_and_a_count_goes_by_percent(tmp_path):

@@ -1,11 +1,13 @@
 """Why any measure moved between two periods: the few drivers, what offset them, and the remainder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import compress
 from typing import Any
 
+from agent.answer.document import Check
 from agent.blueprints import revenue
 from agent.blueprints.across.explain_change import drivers, reading
 from agent.blueprints.across.explain_change.ledger import Ledger
@@ -35,11 +37,53 @@ _RATIO_SIDES = """,
         coalesce(sum(per) FILTER (WHERE place = 'after'), 0) AS per_after"""
 
 
+@dataclass(frozen=True)
+class Searched:
+    """A change whose drivers have been found, and are in `change_drivers`."""
+
+    desk: Desk
+    measure: Measure
+    periods: Periods
+    total: Mapping[str, Any]
+    found: drivers.Found
+    cautions: Sequence[str]
+    agreed: tuple[Check, ...]
+    places: list[str]
+    tells_exchange: bool
+    """Whether `change_fx` can say how much of it came of exchange rates."""
+
+
 def method(engine: Engine, asked: ExplainChange) -> Outcome:
+    searched = drivers_of(engine, asked, reach=3)
+    desk, measure, found = searched.desk, searched.measure, searched.found
+    totals, records, moves = map(engine.result, ("change_totals", "change_records", "change_drivers"))
+    footed = desk.check("The drivers, offsets and remainder add up to the change", "change_summary")
+    wanted = {
+        "change_bridge": not measure.per,
+        "change_spread": found.spread and not measure.per,
+        "change_history": found.drivers and searched.places != _COMPARED,
+        "change_fx": searched.tells_exchange,
+    }
+    more = {file: desk.query(file) for file, is_wanted in wanted.items() if is_wanted}
+    told = Explanation(
+        measure,
+        searched.periods,
+        searched.total,
+        desk.values(moves),
+        {file: desk.values(result) for file, result in more.items()},
+        found,
+        searched.cautions,
+        in_points=_unit(totals, "change") is Unit.RATIO_POINTS,
+    )
+    return Outcome((moves, totals, records, *more.values()), (footed, *searched.agreed), wording(told))
+
+
+def drivers_of(engine: Engine, asked: ExplainChange, *, reach: int = 0) -> Searched:
+    """All that a report needs of it. `reach` is how many periods around the two are read as well."""
     desk = Desk(engine, __name__, shared=(*SHARED, revenue.__name__))
     desk.keep(asked.currency)
     measure = reading.chosen(desk, asked)
-    periods = compared(desk, asked.period, asked.against, balance=bool(measure.end_date), reach=3)
+    periods = compared(desk, asked.period, asked.against, balance=bool(measure.end_date), reach=reach)
     ledger = Ledger(desk, asked, periods) if measure.file == "ledger_amounts" else None
     doubts = list(ledger.cautions) if ledger else []
     if measure.file == "mrr_amounts":
@@ -54,33 +98,16 @@ def method(engine: Engine, asked: ExplainChange) -> Outcome:
     _refuse_unless_covered(covered, measure, periods)
     lines, places, converts = _lines(desk, source, periods, covered, asked.report_in, ledger)
 
-    totals = desk.query("change_totals")
-    [total] = desk.values(totals)
+    [total] = desk.values(desk.query("change_totals"))
     if total["change"] is None:
         raise Refused(f"{measure.title} cannot be worked out: in one of the periods it divides by zero.")
     found = _search(desk, lines, measure, total, sift=bool(asked.table and not asked.by))
-    records, moves = desk.query("change_records"), desk.query("change_drivers")
-    checks = (desk.check("The drivers, offsets and remainder add up to the change", "change_summary"),)
+    desk.query("change_records")
+    desk.query("change_drivers")
     agreed = ledger.agreement(measure) if ledger and not converts else ()
-
-    wanted = {
-        "change_bridge": not measure.per,
-        "change_spread": found.spread and not measure.per,
-        "change_history": found.drivers and places != _COMPARED,
-        "change_fx": converts and not (measure.per or measure.rate_day),
-    }
-    more = {file: desk.query(file) for file, is_wanted in wanted.items() if is_wanted}
-    told = Explanation(
-        measure,
-        periods,
-        total,
-        desk.values(moves),
-        {file: desk.values(result) for file, result in more.items()},
-        found,
-        [*cautions(covered, periods), *doubts, *gaps("change_coverage", covered, periods)],
-        in_points=_unit(totals, "change") is Unit.RATIO_POINTS,
-    )
-    return Outcome((moves, totals, records, *more.values()), checks + agreed, wording(told))
+    doubts = [*cautions(covered, periods), *doubts, *gaps("change_coverage", covered, periods)]
+    exchange = converts and not (measure.per or measure.rate_day)
+    return Searched(desk, measure, periods, total, found, doubts, agreed, places, exchange)
 
 
 def _define(desk: Desk, measure: Measure, periods: Periods) -> None:

@@ -18,14 +18,21 @@ _IN_THE_STATEMENT = {
 
 
 def _groups(asked: ExplainChange) -> list[Group]:
-    name = MEASURES[asked.measure].title if asked.measure else ""
-    name = ", ".join(filter(None, [name, asked.account, asked.amount, asked.per and f"per {asked.per}"]))
     # An account or a column may be income or a cost.
     better: Way = 0 if not asked.measure else DOWN if asked.measure in _COSTS else UP
-    figure = Watched(
-        name or "The total", "@side", "change_totals", better=better, drivers="Its drivers follow."
-    )
+    figure = Watched(_name(asked), "@side", "change_totals", better=better, drivers="Its drivers follow.")
     return [Group("measure", [figure])]
+
+
+def _name(asked: ExplainChange) -> str:
+    """It may be all that a reader sees, so a part is not called the whole, nor a movement a balance."""
+    if asked.table:
+        name = f"The {asked.amount}{f' per {asked.per}' * bool(asked.per)} of {asked.table}"
+    elif asked.measure:
+        name = MEASURES[asked.measure].title + f" in {asked.account}" * bool(asked.account)
+    else:
+        name = f"The net posting to {asked.account}" if asked.account else "The total"
+    return name + f" where {asked.where}" * bool(asked.where)
 
 
 def _budget(asked: ExplainChange) -> Budgeted:

@@ -102,20 +102,27 @@ def _finding(told: Explanation) -> str:
     )
 
 
-def _moves(told: Explanation) -> Iterator[str]:
-    drivers, offsets, rest = map(told.rows, ("driver", "offset", "remainder"))
-    if told.found.broad or (told.found.spread and told.total["change"] and not drivers):
-        how = (
-            "nearly every part moved the same way" if told.found.broad else "no part stands out in driving it"
-        )
-        yield f"**The change is broad**: {how}." + _largest(told) * (not drivers)
-    elif told.found.scattered:
-        yield (
+def breadth(found: Found, change: Decimal) -> str:
+    """What a reader should know if the drivers do not stand out from the rest."""
+    driven = any(one.role == "driver" for one in found.drivers)
+    if found.broad:
+        return "**The change is broad**: nearly every part moved the same way."
+    if found.spread and change and not driven:
+        return "**The change is broad**: no part stands out in driving it."
+    if found.scattered:
+        return (
             "**No move stands out.** The change is the net of many moves both ways. Those named are only the "
             "largest, and may be chance."
         )
-    elif told.found.spread and drivers:
-        yield "**Many smaller moves matter too**, beyond those that are named here."
+    return "**Many smaller moves matter too**, beyond those that are named here." * bool(
+        found.spread and driven
+    )
+
+
+def _moves(told: Explanation) -> Iterator[str]:
+    drivers, offsets, rest = map(told.rows, ("driver", "offset", "remainder"))
+    if remark := breadth(told.found, told.total["change"]):
+        yield remark + _largest(told) * (not drivers)
     elif not (drivers or offsets):
         yield "No part of it stands out." if told.found.searched else "No column tells its records apart."
     if drivers:

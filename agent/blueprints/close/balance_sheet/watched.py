@@ -4,6 +4,7 @@ from typing import Any
 
 from agent.blueprints.desk import Desk
 from agent.blueprints.statements.books import SHARED, Books
+from agent.blueprints.templates import constant
 from agent.blueprints.watch import Detail, Group, Watch, Watched
 from agent.conventions.period import Period
 from agent.engine.engine import Engine
@@ -16,6 +17,8 @@ def _by_party(engine: Engine, asked: Any, period: Period) -> None:
     desk = Desk(engine, str(__package__), {"end": period.end}, shared=SHARED)
     Books(desk, asked.source, asked.currency, asked.report_in, asked.subsidiary)
     desk.report(desk.column(engine.result("ledger_totals"), "currency"), "The balances", asked.report_in)
+    target = asked.report_in or asked.currency or engine.conventions.currency
+    desk.pieces["converted"] = f"currency <> {constant(target)}" if target else "false"
     desk.query("balance_parties")
 
 
@@ -62,11 +65,13 @@ _AMOUNTS = [
         f"balance_accounts WHERE side = 'Equity' AND {_WORKED_OUT}",
         label="account",
         within="Total equity",
-        drivers="It is worked out from income and costs, or from exchange rates, and is not posted to.",
+        drivers="Such a line is worked out from income and costs, or exchange rates, and is not posted to.",
     ),
     _total("Total equity", "side = 'Equity'"),
 ]
 
 WATCH = Watch(
-    lambda _: [Group("amounts", _AMOUNTS)], lead="Total assets", repeats=("balance_assets", "balance_claims")
+    lambda _: [Group("amounts", _AMOUNTS)],
+    lead="Total assets",
+    repeats=lambda asked: ("balance_assets", "balance_claims") * (asked.by == "account"),
 )

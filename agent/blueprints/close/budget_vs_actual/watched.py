@@ -13,7 +13,15 @@ def _groups(asked: Any) -> list[Group]:
     netted = asked.by != "account"
     income, costs = (name + f" in {asked.account}" * bool(asked.account) for name in ("Income", "Costs"))
     amounts = [
-        Watched("Income line", "@side", f"{_LINES} <> 'costs'", "key", UP, "Profit" if netted else income),
+        Watched(
+            "Income line",
+            "@side",
+            f"{_LINES} <> 'costs'",
+            label="key",
+            better=UP,
+            within="Profit" if netted else income,
+            suffix=" (income less costs)" * netted,
+        ),
         Watched(income, "@side", f"{_TOTALS} = 'Income'", better=UP, within="" if netted else "Profit"),
         Watched("Cost line", "@side", f"{_LINES} = 'costs'", "key", DOWN, costs),
         Watched(costs, "@side", f"{_TOTALS} = 'Costs'", better=DOWN, within="Profit", sign=DOWN),

@@ -2,7 +2,7 @@
 
 from agent.blueprints.watch import DOWN, Group, Watch, Watched
 
-_LISTED = "The entries are listed below."
+_LISTED = "Any such entries of this period are listed below."
 _AMOUNTS = [
     Watched("Late entries' effect on profit", "profit", "late_summary", alert="never"),
     # Two that cancel are two changes to a closed period.
@@ -25,4 +25,9 @@ _AMOUNTS = [
 ]
 _COUNT = Watched("Number of late entries", "entries", "late_summary", better=DOWN, alert="never")
 
-WATCH = Watch(lambda _: [Group("amounts", _AMOUNTS), Group("counts", [_COUNT])], fills=("closed",))
+WATCH = Watch(
+    lambda _: [Group("amounts", _AMOUNTS), Group("counts", [_COUNT])],
+    unlike="**The earlier period has had longer to gather late entries**, so a fall may not last.",
+    fills=("closed",),
+    only_over=True,
+)

@@ -1,5 +1,5 @@
-"""The key figures of a profit and loss. Costs are positive, and all come from `pnl_accounts`, which a budget
-can stand in for."""
+"""The key figures of a profit and loss. All come from `pnl_accounts`, which a budget can stand in for. Costs
+are positive, but for those that are netted with other income."""
 
 from typing import Any
 
