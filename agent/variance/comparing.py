@@ -103,6 +103,8 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
     theirs = _rows(group.name, pairing.others, group.figures) or "SELECT * FROM ours WHERE false"
     desk.pieces |= {"ours": ours, "theirs": theirs, "paired": f"{name}_paired", "figures": name}
     paired = desk.query("paired", f"{name}_paired")
+    if not paired.row_count:
+        return []
     kind = _kind(paired, group)
     zeroed = pairing.others and pairing.complete and kind == "money"
     sides = (
@@ -176,8 +178,9 @@ def _rows(group: str, figures: Sequence[Watched], named: Sequence[Watched]) -> s
         stem = f"{group}/{one.key or one.name}"
         key = f"{constant(stem + '/')} || {label}" if one.label else constant(stem)
         shown = label + f" || {constant(named[part].suffix)}" * bool(named[part].suffix)
+        place = "row_number() OVER ()" if one.label else "1"
         selects.append(
-            f"SELECT {part} AS part, row_number() OVER () AS place, {shown} AS figure, {key} AS figure_id,\n"
+            f"SELECT {part} AS part, {place} AS place, {shown} AS figure, {key} AS figure_id,\n"
             f"        {label} AS name, {one.value} AS value, {one.when} AS wanted\n    FROM {one.rows}"
         )
     return "\n    UNION ALL\n    ".join(selects)

@@ -14,15 +14,9 @@ LINES = """2026-04-10,Revenue,income,-100000,EUR,Acme,revenue
 2026-05-10,Consulting,expense,3000,USD,Zed,operating_expense
 2026-04-10,Refunds,income,1000,USD,Acme,revenue
 2026-05-10,Refunds,income,15000,USD,Acme,revenue
-2026-05-10,Advice,income,-5,USD,,revenue
 """
-BUDGET = """start_date,end_date,account,account_type,amount,currency,version
-2026-05-01,2026-06-01,Consulting,expense,2500,USD,Costs
-2026-05-01,2026-06-01,Advice,expense,40000,USD,Whole
-2026-05-01,2026-06-01,Advice,income,-30000,USD,Whole
-2026-05-01,2026-06-01,Consulting,expense,2500,USD,Whole
-2026-05-01,2026-06-01,Refunds,expense,2000,USD,Whole
-2026-05-01,2026-06-01,Revenue,income,,USD,Whole
+BUDGET = """start_date,end_date,account,account_type,amount,currency
+2026-05-01,2026-06-01,Consulting,expense,2500,USD
 """
 
 
@@ -37,23 +31,17 @@ def may(engine):
     return report(engine)
 
 
-@pytest.fixture(scope="module")
-def budgeted(engine):
-    return report(engine, against="budget", budget_version="Whole")
-
-
 def test_accounts_that_share_a_name_with_each_other_or_a_total_are_told_apart(may):
     assert may.figures["Revenue (revenue account)"] == (150_000, 100_000, 50_000)
-    assert may.figures["Revenue"] == (156_005, 100_000, 56_005)
+    assert may.figures["Revenue"] == (156_000, 100_000, 56_000)
     assert may.figures["Consulting (revenue account)"] == (21_000, 1000, 20_000)
     assert may.figures["Consulting (operating costs account)"] == (3000, 1000, 2000)
     assert may.drivers["Revenue (revenue account)"] == {"Acme": 50_000}
 
 
-def test_refunds_that_grow_are_not_said_to_fall(may, budgeted):
+def test_refunds_that_grow_are_not_said_to_fall(may):
     assert "Refunds went from −$1,000.00 to −$15,000.00, a change of −$14,000.00, which is unfav" in may.text
     assert may.found.questions[-1].startswith("Why did “Refunds” differ")
-    assert "Refunds came to −$15,000.00, against a budget of −$2,000.00, which is unfav" in budgeted.text
 
 
 def test_a_customer_who_paid_the_same_in_euros_is_not_left_to_take_the_credit(may):
@@ -69,20 +57,14 @@ def test_net_profit_is_not_explained_again_where_there_is_no_gross_or_operating_
     assert "Material too, through those lines: Revenue and Net profit." in may.text
 
 
-def test_a_budgets_cost_is_not_netted_with_income_of_that_name_and_a_blank_is_pointed_out(budgeted):
-    assert budgeted.figures["Advice (revenue account)"] == (5, 30_000, -29_995)
-    assert budgeted.figures["Operating costs"] == (3000, 42_500, -39_500)
-    assert budgeted.figures["Revenue"] == (156_005, 28_000, 128_005)
-    assert "Some budget lines have no amount that can be read, for Revenue." in budgeted.text
-    assert "Consulting: costs Zed $3,000.00 Consulting: income (no counterparty)" in budgeted.text
-
-
 def test_a_budget_of_costs_alone_opens_with_costs_and_says_that_it_has_no_income(engine):
-    found = report(engine, "budget_vs_actual", against="budget", budget_version="Costs")
+    found = report(engine, "budget_vs_actual", against="budget")
 
     opening = found.text.partition("Key figures")[0]
     assert "Costs came to $3,000.00, $500.00 (20.0%) above budget." in opening
     assert "The budget has no income for the period" in opening
+    assert "Refunds came to −$15,000.00, against a budget of $0.00, which is unfavourable." in opening
+    assert "Consulting: costs Zed $3,000.00 Consulting: income (no counterparty)" in found.text
 
 
 def test_balances_that_stand_still_because_the_ledger_stopped_say_so_and_keep_their_groups(tmp_path):

@@ -37,7 +37,10 @@ LINES = """2026-04-10,Sales,income,-100000,USD,Acme,revenue
 BUDGET = """start_date,end_date,account,account_type,amount,currency,version
 2026-05-01,2026-06-01,Sales,income,-130000,USD,Board
 2026-05-01,2026-06-01,Hosting,expense,29000,USD,Board
-2026-05-01,2026-06-01,Support,expense,4000,USD,Board
+2026-05-01,2026-06-01,Support,income,4000,USD,Board
+2026-05-01,2026-06-01,Rebates,income,-700,USD,Board
+2026-05-01,2026-06-01,Rebates,expense,700,USD,Board
+2026-05-01,2026-06-01,Hosting:Backup,expense,,USD,Board
 2026-05-01,2026-06-01,Salaries,expense,190000,USD,Board
 2026-05-01,2026-06-01,Sales,income,-1,USD,Stretch
 """
@@ -151,17 +154,21 @@ def test_a_repeat_months_later_has_the_same_days_and_keys_and_shows_what_was_res
     assert not any(one.moved for one in repeated.figures if one.label.startswith(("Salaries", "Hosting")))
 
 
-def test_either_threshold_will_do_and_a_failed_explanation_costs_only_itself(engine, monkeypatch):
-    def refuse(*_, **__):
-        raise Refused("Too many records.")
+def test_either_threshold_will_do_and_drivers_that_fail_or_do_not_foot_are_left_out(engine, monkeypatch):
+    def misplaced(_, line):
+        if "Salaries" in line["row"]:
+            raise Refused("Too many records.")
+        return "account LIKE 'Hosting%'"
 
-    monkeypatch.setattr(explain_change, "drivers_of", refuse)
-    monkeypatch.setattr("agent.variance.report_section.MOST_EXPLAINED", 1)
+    monkeypatch.setattr("agent.variance.drivers.fill", misplaced)
+    monkeypatch.setattr("agent.variance.report_section.MOST_EXPLAINED", 2)
     found = report(engine, needs="either", amount=11_500, percent=60, points=8)
 
     assert set(found.material) == {"Salaries", "Events | {{fair}}", "Rebates", "Hosting:Backup"}
     assert "Salaries. No drivers could be found. Too many records." in found.text
-    assert "Events | {{fair}}, Rebates and Hosting:Backup. No drivers were sought" in found.text
+    assert "Events | {{fair}}. No drivers are shown, as those that were found do not add up" in found.text
+    assert "Rebates and Hosting:Backup. No drivers were sought" in found.text
+    assert found.drivers == {}
 
 
 def test_a_source_that_fails_under_an_explanation_fails_the_section(engine, monkeypatch):
@@ -171,16 +178,6 @@ def test_a_source_that_fails_under_an_explanation_fails_the_section(engine, monk
     monkeypatch.setattr(explain_change, "drivers_of", fail)
 
     assert report(engine) == "books is down."
-
-
-def test_drivers_of_another_number_are_not_shown(engine, monkeypatch):
-    monkeypatch.setattr("agent.variance.drivers.fill", lambda *_: "account LIKE 'Hosting%'")
-    monkeypatch.setattr("agent.variance.report_section.MOST_EXPLAINED", 1)
-
-    found = report(engine, percent=45, points=100)
-
-    assert found.drivers == {}
-    assert "those that were found do not add up to this variance" in found.text
 
 
 def test_a_period_with_no_data_fails_the_section(engine):
@@ -193,6 +190,9 @@ def test_a_budget_is_placed_as_the_statement_is_even_where_nothing_was_posted(en
     assert found.found.against == "Budget Board"
     assert found.figures["Support"] == (..., 4000, -4000)
     assert found.figures["Cost of sales"] == (30_900, 33_000, -2100)
+    assert found.figures["Rebates (revenue account)"] == (..., 700, -700)
+    assert found.figures["Rebates (operating costs account)"] == (200, 700, -500)
+    assert "Some budget lines have no amount that can be read, for Hosting:Backup." in found.text
     assert found.figures["Net profit"] == (Decimal("-133100.01"), -93_000, Decimal("-40100.01"))
     assert set(found.material) == {
         "Sales",
@@ -213,7 +213,7 @@ def test_a_measure_against_the_budget_shows_no_more_than_that_measure(engine):
 
     found = report(engine, "explain_change", asked, against="budget", budget_version="Board")
 
-    assert list(found.figures) == ["Sales", "Revenue"]
+    assert list(found.figures) == ["Sales", "Rebates", "Revenue"]
     assert "Salaries" not in found.text
 
 
