@@ -15,6 +15,10 @@ from connectors.core.tables import Unit
 
 VERDICTS = "_verdicts"
 """Ends the name of the result that judges a result of key figures."""
+_TWO_CURRENCIES = (
+    "A figure is in one currency on one side, and in another on the other. Set a reporting currency in "
+    "Settings, or keep the blueprint to one currency."
+)
 _RATES: dict[Unit, Kind] = {
     Unit.RATIO: "ratio",
     Unit.RATIO_POINTS: "ratio",
@@ -127,7 +131,8 @@ def compare(desk: Desk, pairing: Pairing, threshold: Threshold) -> list[Line]:
     try:
         figures = desk.query("key_figures", name)
     except Refused as refusal:
-        raise Refused(f"The two sides cannot be compared. {refusal}") from None
+        why = _TWO_CURRENCIES if "mixes currencies" in str(refusal) else refusal
+        raise Refused(f"The two sides cannot be compared. {why}") from None
     verdicts = desk.values(desk.query("verdicts", name + VERDICTS))
     judged = {row["figure_id"]: (place, row) for place, row in enumerate(verdicts, 1)}
     if len(judged) < figures.row_count:

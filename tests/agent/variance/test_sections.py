@@ -305,12 +305,16 @@ def test_a_small_duplicate_is_material_with_nothing_to_compare(tmp_path):
     bills = """id,number,supplier_id,issue_date,due_date,total,currency
 1,77,Nimbus,2026-05-02,2026-06-02,45.10,USD
 2,77,Nimbus,2026-05-04,2026-06-04,45.10,USD
+3,88,Orbit,2026-04-02,2026-06-02,9,EUR
+4,88,Orbit,2026-04-04,2026-06-04,9,EUR
 """
+    engine = books(tmp_path, bills=bills)
 
-    found = report(books(tmp_path, bills=bills), "duplicate_payments", against="nothing")
+    found = report(engine, "duplicate_payments", against="nothing")
 
     assert found.figures["Strong or likely duplicates"] == (Decimal("45.10"), ..., None)
     assert list(found.material) == ["Strong or likely duplicates"]
+    assert "Set a reporting currency in Settings" in report(engine, "duplicate_payments")
 
 
 def test_references_take_a_prefix_and_nothing_else_does():
