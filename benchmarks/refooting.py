@@ -71,9 +71,8 @@ def export(run, path: Path) -> Export:
         figures.append((*address[1:].split("'!"), figure.value))
         pasted[calculations.pasted(figure.result_id, figure.row, figure.column)] += 1
     del pasted[""]
-    return Export(
-        path, seconds, figures, pasted, {one.formula.split("'")[1] for one in calculations.controls}
-    )
+    extracts = {one.formula.split("'")[1] for one in calculations.controls if one.kind == "Control total"}
+    return Export(path, seconds, figures, pasted, extracts)
 
 
 def an_amount(one: Export) -> tuple[str, str, float]:

@@ -13,7 +13,6 @@ from agent.answer.document import (
     Heading,
     Prose,
     Span,
-    given,
     without_charts_of_tables,
 )
 from agent.answer.terminal import bullet, plain
@@ -24,7 +23,6 @@ from apps.exports.footings import alone, footings
 from apps.exports.native_charts import Charts
 from apps.exports.pack import Part
 from apps.exports.sheets import (
-    ASSUMED,
     BAD,
     BOLD,
     HEADING,
@@ -113,10 +111,6 @@ class AnswerSheet:
                     sheet.link(3, link, "Trace", {**LINK, **TOP, "font_size": 9})
                 sheet.row += 1
                 self.paper.in_full([(sheet.row - 1, 1, Shown(figure))])
-            elif span.style == "assumption":
-                sheet.text(0, given(span.definition).capitalize(), {**SMALL, **INDENTED}, fit=False)
-                sheet.text(1, span.text, {**ASSUMED, **RIGHT, "font_size": 9})
-                sheet.row += 1
         if not any(span.figure for span in spans):
             return ""
         flags = f"$C${top + 1}:$C${sheet.row}"

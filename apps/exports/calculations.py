@@ -9,7 +9,8 @@ import pyarrow as pa
 from agent.engine.engine import Engine
 from agent.engine.records import Result
 from agent.refooting.footing import Footing, is_fixed
-from apps.exports.controls import Control
+from agent.refooting.terms import Given
+from apps.exports.controls import Control, of_assumption
 from apps.exports.extracts import ExtractSheet
 from apps.exports.formulas import Formulas
 from apps.exports.listings import room
@@ -55,8 +56,7 @@ def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
         prefix, part = "", ""
         if len(wanted) > 1:
             prefix, part = f"{number} ", f"Part {number}{f', {one.title}' if one.title else ''}. "
-        results, extracts = _write_formulas(book, one, prefix, part)
-        calculations.sheets |= {sheet.result.id: sheet for sheet in results}
+        extracts = _write_formulas(book, one, prefix, part, calculations)
         calculations.controls += [control for sheet in extracts for control in sheet.controls()]
         if any(sheet.count > _LARGE for sheet in extracts):
             # XlsxWriter keeps every link in memory, and can have that which the formulas took.
@@ -68,9 +68,9 @@ def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
 
 
 def _write_formulas(
-    book: Book, wanted: Wanted, prefix: str, part: str
-) -> tuple[list[ResultSheet], list[ExtractSheet]]:
-    """Gives the cited results' sheets, and the extracts, which are laid out but not yet written."""
+    book: Book, wanted: Wanted, prefix: str, part: str, calculations: Calculations
+) -> list[ExtractSheet]:
+    """Gives the extracts, which are laid out but not yet written."""
     engine, formulas = wanted.engine, Formulas()
     with engine.reopen(wanted.results) as session:
         if sum(map(session.row_count, session.paths)) > _LARGE:
@@ -92,4 +92,7 @@ def _write_formulas(
     writers: list[ResultWriter | AsideSheet | WorkingSheet] = [*results, *asides, *workings]
     for writer in writers:
         writer.write(part)
-    return [sheets[result.id] for result in wanted.results], extracts
+    calculations.sheets |= {result.id: sheets[result.id] for result in wanted.results}
+    typed = (term for term in footing.asides if isinstance(term, Given) and not term.pasted)
+    calculations.controls += [of_assumption(term, formulas.asides[term]) for term in typed]
+    return extracts

@@ -80,7 +80,7 @@ class Checks:
             name = "Every figure is still what was exported, and what the words say"
             self.add(name, figures.comparison(), "Figures", figures.sheet.name)
         for control in self._controls:
-            self.add(control.name, control.comparison, "Control total")
+            self.add(control.name, control.comparison, control.kind)
         sheet.page.hide_gridlines(2)
         sheet.set_widths([_NAME_WIDTH])
         sheet.line("Checks", TITLE)

@@ -1,6 +1,7 @@
-"""Totals of an extract that show whether it is still as it was exported."""
+"""What shows whether the extracts and the assumptions are still as they were exported."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -12,8 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from agent.refooting.extracts import Extract, doubles
-from agent.refooting.terms import DAY_ZERO
-from apps.exports.comparisons import CENTS, Comparison, Side
+from agent.refooting.terms import DAY_ZERO, Given
+from apps.exports.comparisons import CENTS, RATE_PLACES, Comparison, Side
 from apps.exports.listings import ROWS_ABOVE, Listing, largest, room
 from apps.exports.sheets import MAX_DIGITS, MAX_ROWS
 from connectors.core.tables import Type
@@ -31,6 +32,7 @@ class Control:
     exported: Decimal
     places: int = 0
     reach: float = 0
+    kind: str = "Control total"
 
     @property
     def comparison(self) -> Comparison:
@@ -63,6 +65,13 @@ def controls(extract: Extract, listing: Listing, positions: dict[str | None, int
             total = _total(pc.multiply(exact, pa.array(lines).cast(pa.decimal256(19, 0))))
             weighed = "+".join(map(_weighed, ranges))
             yield _control(f"{title} × place in the list", weighed, total, amounts * lines, column.scale)
+
+
+def of_assumption(term: Given, address: str) -> Control:
+    """No figure need rest on it: a person's query has none."""
+    where = ": ".join(filter(None, [term.result, textwrap.shorten(term.about, 100, placeholder=" …")]))
+    places = max(RATE_PLACES, -int(term.exact.as_tuple().exponent))
+    return Control(f"{where} has the number that was typed", address, term.exact, places, kind="Assumption")
 
 
 def _weighed(cells: str) -> str:

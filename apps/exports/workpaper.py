@@ -45,7 +45,7 @@ _COLOURS: tuple[tuple[str, Style, str], ...] = (
     ("Black", {}, "A formula."),
     ("Green", LINKED, "A link to another sheet. Click a figure to go to its cell."),
     ("Shaded italics", PASTED, "A pasted value, or one that rests on a pasted value."),
-    ("Yellow", ASSUMED, "An assumption, from the question or a definition."),
+    ("Yellow", ASSUMED, "An assumption that formulas use. It can be changed on the sheet Assumptions."),
 )
 _NOTICE: Style = {**BOLD, "bg_color": "#F1F3F4"}
 _LINE_WIDTH = 105
@@ -185,7 +185,8 @@ def period(part: Part, *, against: bool = True) -> str:
     results = engine.with_inputs(map(engine.results.get, part.answer.results.values()))
     basis = dict.fromkeys(line for result in results for line in result.recipe.basis)
     lines = [line.removeprefix("Period: ") for line in basis if _PERIOD.match(line)]
-    return " ".join(lines) or f"As asked on {spoken(engine.today)}. The notes give its filters."
+    filters = " The notes give its filters." * bool(part.answer.notes)
+    return " ".join(lines) or f"As asked on {spoken(engine.today)}.{filters}"
 
 
 def _also_said(part: Part) -> str:

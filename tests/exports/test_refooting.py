@@ -217,6 +217,10 @@ def test_a_typed_number_has_a_yellow_cell_that_drives_the_figure(shapes):
 
     address = shapes.calculations.sheets[shapes.engine.result("chained").id].address(1, "grown")
     assert at(shapes.again["assumed"], address) == pytest.approx(float(expected))
+    controls = enumerate(shapes.calculations.controls, 1)
+    assert [one.name for n, one in controls if shapes.again["assumed"]["Controls"][f"A{n}"]] == [
+        "chained: worth * 1.05 has the number that was typed"
+    ]
     assert (shapes.growth.value, shapes.growth.fill.fgColor.rgb[2:]) == (1.05, sheets.ASSUMED["bg_color"][1:])
 
 

@@ -83,6 +83,18 @@ def test_a_result_has_its_sql_and_that_of_the_uncited_results_beneath_it(tmp_pat
     assert set(queries.values()) <= {row[0] for row in values(target, "most") if row}
 
 
+def test_an_assumption_is_yellow_only_where_formulas_read_it(tmp_path):
+    engine = open_books(tmp_path, queries={"a": "SELECT sum(amount) * 1.05 AS grown FROM books.invoices"})
+    answer, target = compose("Assuming 5% more, it is {{a.grown}}.", engine, question="Add 5%"), io.BytesIO()
+
+    write_workbook(Pack("Add 5%", (Part("Add 5%", answer, engine),)), target)
+
+    book, yellow = openpyxl.load_workbook(target), sheets.ASSUMED["bg_color"][1:]
+    cells = (cell for name in ("Answer", "Assumptions") for row in book[name] for cell in row)
+    assert [cell.value for cell in cells if cell.fill.fgColor.rgb[2:] == yellow] == ["Yellow", 1.05]
+    assert ["Assuming 5% (as asked) more, it is $7,350.00."] in values(target, "Answer")
+
+
 def test_each_record_is_listed_once_with_all_its_columns(exported):
     _, _, _, headings, *records = values(exported[1], "books.invoices")
 
