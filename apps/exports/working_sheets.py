@@ -115,14 +115,14 @@ class AsideSheet:
             else:
                 sheet.value(2, term.exact, {**_own_places(term), **INPUT, **ASSUMED})
             if term.pasted:
-                long = isinstance(term, Given) and too_long(term.exact)
-                sheet.text(3, term.pasted + (f" In full, {as_text(term.exact)}." if long else ""))
+                long = as_text(term.exact) if isinstance(term, Given) and too_long(term.exact) else ""
+                sheet.text(3, term.pasted + (f" In full, {long}." if long else ""))
 
 
 def aside_sheets(
     book: Book, terms: Sequence[Given | Step], formulas: Formulas, prefix: str
 ) -> list[AsideSheet]:
-    kinds = {
+    kinds: dict[tuple[str, str], Sequence[Given | Step]] = {
         ("Assumptions", "Numbers that were typed, not read from a record. Change one to see its effect."): [
             term for term in terms if isinstance(term, Given) and not term.pasted
         ],

@@ -114,6 +114,8 @@ def _same(one, other):
 
 
 def _without_values(xml):
+    # The time that LibreOffice takes to save links to the web grows with the square of their number.
+    xml = re.sub(r'<hyperlink [^>]*r:id="[^>]*>', "", xml)
     xml = re.sub(r"</f><v>[^<]*</v>", "</f>", xml)
     return re.sub(r' t="\w+"><f', "><f", xml)
 
