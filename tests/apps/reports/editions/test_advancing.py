@@ -184,7 +184,7 @@ def test_a_fault_of_our_own_fails_it(member, monkeypatch):
     assert (edition.reason, owner_was_told(edition)) == (editions.OWN_FAULT, True)
 
 
-def test_it_is_quiet_only_if_asked_and_nothing_is_material_and_every_check_holds(member, books):
+def test_it_is_quiet_only_if_asked_and_nothing_is_material_and_every_check_holds(member, books, monkeypatch):
     quiet, loud = make_report(member, quiet=True), make_report(member)
 
     def status(report, on, cause="preview"):
@@ -192,6 +192,9 @@ def test_it_is_quiet_only_if_asked_and_nothing_is_material_and_every_check_holds
 
     assert [status(quiet, "2024-04-03"), status(loud, "2024-05-03")] == ["ready", "ready"]
     assert [status(quiet, "2024-05-03", cause) for cause in ("test", "by_hand")] == ["quiet", "ready"]
+    with monkeypatch.context() as stopped:
+        stopped.setattr("agent.variance.key_figure.Findings.may_lack_records", True)
+        assert status(quiet, "2024-05-03") == "ready"
 
     checked = make_report(member, section("checked"), quiet=True)
     with books.journal.open("a") as file:
