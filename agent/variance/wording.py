@@ -124,8 +124,8 @@ def _move(ran: Ran, line: Line) -> str:
         return f"{level}, {'on budget' if ran.budget else 'as before'}"
     if line.stands:
         return f"{level}, against {against} for {other}"
-    # Refunds that grow would otherwise be said to have fallen, or to be below budget.
-    below_zero = not line.total and min(line.actual, line.against) < 0
+    # Refunds, or revenue that is kept as a credit, would be said to fall as they grew. A profit would not.
+    below_zero = not (line.total and line.watched.better) and min(line.actual, line.against) < 0
     if ran.budget and (below_zero or not line.against):
         return f"{level}, against a budget of {against}"
     if below_zero:
@@ -136,9 +136,6 @@ def _move(ran: Ran, line: Line) -> str:
         return (
             f"{level}, {line.cite('change', 'abs')}{percent} {'above' if line.change > 0 else 'below'} budget"
         )
-    if line.favourable is None and max(line.actual, line.against) < 0:
-        # Revenue that is kept as a credit would be said to fall as it grew.
-        return f"went from {against} to {actual}"
     return f"{line.cite('change', 'change')}{percent}, to {actual}"
 
 

@@ -120,7 +120,7 @@ def test_a_top_few_has_no_drivers_and_a_trend_is_judged_only_in_the_period(books
         "Total cost of those listed",
         "Month 1 of the period: credit",
     }
-    assert "credit went from −$85,000.00 to −$41,530.00." in found.text
+    assert "credit went from −$85,000.00 to −$41,530.00, a change of $43,470.00." in found.text
     assert "Total cost of those listed. Each period lists its own rows" in found.text
 
 
