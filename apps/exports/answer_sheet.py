@@ -13,6 +13,7 @@ from agent.answer.document import (
     Heading,
     Prose,
     Span,
+    given,
     without_charts_of_tables,
 )
 from agent.answer.terminal import bullet, plain
@@ -111,6 +112,11 @@ class AnswerSheet:
                     sheet.link(3, link, "Trace", {**LINK, **TOP, "font_size": 9})
                 sheet.row += 1
                 self.paper.in_full([(sheet.row - 1, 1, Shown(figure))])
+            elif span.style == "assumption":
+                # Not on yellow, which would invite a change that no formula reads.
+                sheet.text(0, given(span.definition).capitalize(), {**SMALL, **INDENTED}, fit=False)
+                sheet.text(1, span.text, {**SMALL, **RIGHT})
+                sheet.row += 1
         if not any(span.figure for span in spans):
             return ""
         flags = f"$C${top + 1}:$C${sheet.row}"
