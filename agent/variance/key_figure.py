@@ -50,6 +50,8 @@ class Findings:
     """The smaller lines for which the table had no room. Their figures have no id, and no variance."""
     cautions: tuple[str, ...] = ()
     """What must go wherever its figures do, beside their own warnings: that the period was not over, say."""
+    short: tuple[str, ...] = ()
+    """A sentence for each file that stops before the period does."""
 
     @property
     def may_lack_records(self) -> bool:

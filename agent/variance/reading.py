@@ -50,6 +50,7 @@ def findings_of(section: Section, answer: Answer, engine: Engine) -> Findings:
         questions=tuple(_question(section, one, facts) for one in told),
         unshown=tuple(unshown),
         cautions=tuple(dict.fromkeys(_cautions(answer, results))),
+        short=tuple(json.loads(facts["short_files"])),
     )
 
 

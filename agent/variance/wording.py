@@ -33,6 +33,8 @@ class Found:
     drivers: Sequence[Drivers]
     actuals: str
     """Against a budget, the name of the result that has the material lines' largest counterparties."""
+    short: Sequence[str]
+    """A sentence for each file that stops before the period does."""
 
     @cached_property
     def lead(self) -> Line | None:
@@ -62,6 +64,7 @@ def _with_rows(found: Found, most: int, *, own: bool = True) -> str:
     repeats = ran.repeats if len(rows) == len(found.lines) else ()
     parts = [
         " ".join(_finding(found)),
+        *(f"**The figures may be partial.** {literal(one)}" for one in found.short),
         "\n".join(f"- {_news(found, one)}" for one in named),
         " ".join(_others(found, named)),
         *cautions,

@@ -45,10 +45,13 @@ def annexes_of(edition: Edition, link: Link = absolute) -> tuple[Annex, ...]:
     )
     rows: list[Row] = []
     notes: list[str] = []
-    for run_id in dict.fromkeys(one.now_run for one in changes if one.restated):
+    seen: dict[str, set[Row]] = {key: set() for key in titles}
+    # The oldest first, since a later period's run also has the records of the one that it was set against.
+    oldest_first = sorted(changes, key=lambda one: (list(titles).index(one.section), one.end))
+    for run_id in dict.fromkeys(one.now_run for one in oldest_first if one.restated):
         own = [one for one in changes if one.now_run == run_id]
         where = f"{titles[own[0].section]}, {' and '.join(dict.fromkeys(one.period for one in own))}"
-        rows += _records(edition.workspace.runs.get(id=run_id), where, link, notes)
+        rows += _records(edition.workspace.runs.get(id=run_id), where, link, notes, seen[own[0].section])
     if not rows:
         return (figures,)
     return figures, Annex(
@@ -96,24 +99,20 @@ def _trace(figure: Figure, run_id: str) -> str:
     return reverse("cell", args=[run_id, result.id, figure.row, column])
 
 
-def _records(run: Run, where: str, link: Link, notes: list[str]) -> list[Row]:
-    """It adds to `notes` whatever it cannot list."""
+def _records(run: Run, where: str, link: Link, notes: list[str], seen: set[Row]) -> list[Row]:
+    """It adds to `notes` whatever it cannot list, and leaves out a record that has been `seen`."""
     repeated = repeated_of(run)
     assert repeated
     listed = list(islice(_listed(run, repeated.tables, notes), MOST_RECORDS))
-    rows: list[Row] = [
-        (
-            Entry(where),
-            Entry(table),
-            Entry(printable(row.id), link=row.link or ""),
-            Entry(row.kind),
-            _details(row),
-        )
+    found = [
+        (Entry(table), Entry(printable(row.id), link=row.link or ""), Entry(row.kind), _details(row))
         for table, row in listed
     ]
+    rows: list[Row] = [(Entry(where), *one) for one in found if one not in seen]
+    seen.update(found)
     notes += [f"{one.table} could not be compared. {one.notes[0]}" for one in repeated.tables if not one.data]
     count = sum(count for table in repeated.tables for count in table.counts.values())
-    if count > len(listed) or not rows:
+    if count > len(listed) or not listed:
         text = f"All {counted(count, 'record')}" if count else "The comparison"
         whole = Entry(text, link=link(run.get_absolute_url()))
         rows.append((Entry(where), Entry(""), whole, Entry(""), Entry(f"{len(listed)} are listed here.")))

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Footing:
     """A digest of the SQL of each connector's view, as `blueprints` has of each built-in blueprint."""
     blueprints: dict[str, str] = field(default_factory=dict)
     failed_checks: tuple[str, ...] = ()
+    release: str = ""
 
     @classmethod
     def of(cls, answer: Answer, engine: Engine) -> "Footing":
@@ -43,6 +45,7 @@ class Footing:
             {key: _digest(view.sql) for key, view in views.items() if not view.mapped},
             digests(result.made_by for result in results),
             tuple(check.name.rstrip(".") for check in answer.checks if not (check.passed or check.mended)),
+            metadata.version("tieout"),
         )
 
     def other_views(self, earlier: "Footing") -> list[str]:

@@ -7,6 +7,7 @@ from itertools import groupby
 from django.utils import timezone
 
 from agent.answer.staleness import age
+from agent.blueprints.words import joined
 from agent.context.quoting import counted
 from agent.conventions.period import spoken
 from apps.reports import pinning, readers, rechecks
@@ -67,13 +68,21 @@ def alarms(edition: Edition) -> list[str]:
         for piece in edition.pieces.filter(role=Piece.Role.RECHECK).exclude(changes=[])
         for name in footing_in(piece).failed_checks
     ]
-    return [*checks, *_changed(edition, titles), *_not_rechecked(edition, titles)]
+    return [*_partial(edition), *checks, *_changed(edition, titles), *_not_rechecked(edition, titles)]
 
 
 def of_method(edition: Edition) -> list[str]:
     footings = _footings(edition)
     since = _since_the_last(edition, footings)
     return list(dict.fromkeys([*since, *pinning.drift(edition.version, footings), *_torn(footings)]))
+
+
+def _partial(edition: Edition) -> Iterator[str]:
+    titles: dict[str, list[str]] = {}
+    for piece in edition.pieces.filter(role=Piece.Role.SECTION):
+        for sentence in piece.found.short:
+            titles.setdefault(sentence, []).append(f"“{piece.asked.title}”")
+    return (f"The figures in {joined(where)} may be partial. {why}" for why, where in titles.items())
 
 
 def _changed(edition: Edition, titles: Mapping[str, str]) -> Iterator[str]:

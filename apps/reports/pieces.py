@@ -105,8 +105,9 @@ def _read(piece: Piece) -> dict[str, object]:
     findings = findings_of(piece.asked, answer, engine)
     _require_whole_period(findings, answer, engine)
     moved = restatements.moved(piece, findings, footing) if piece.role == Piece.Role.RECHECK else []
-    # The figures of a period that is still running are bound to move.
-    days = {"first_day": findings.start, "last_day": findings.end} if findings.end < engine.today else {}
+    # Those of an unfinished period are bound to move. It was cut at the day it was due, however late it ran.
+    over = findings.end < (engine.asked_on or engine.today)
+    days = {"first_day": findings.start, "last_day": findings.end} if over else {}
     return {
         **days,
         "findings": json.dumps(dump(findings)),

@@ -74,7 +74,10 @@ def moved(piece: Piece, now: Findings, footing: Footing) -> list[Change]:
         not upgraded and any(not table.data for table in repeated.tables)
     )
     sources = sorted(set(resettled(told.run).values()).intersection(footing.sources))
-    others = [*(f"the SQL of {what}" for what in upgraded), *(f"the settings of {one}" for one in sources)]
+    others = [f"the SQL of {what}" for what in upgraded]
+    # Its Python can move a figure too, but differs in most releases, so it is named only when one has moved.
+    others += ["the release of Tieout"] * (not upgraded and footing.release != before.release)
+    others += [f"the settings of {one}" for one in sources]
     against = f"{then.against} for {then.period}" if piece.asked.against == "budget" else then.against
 
     old, new = ({figure.key: figure for figure in (*one.figures, *one.unshown)} for one in (then, now))
@@ -112,7 +115,7 @@ def _stored(pieces: Iterable[Piece]) -> Iterator[Change]:
 
 
 def _move(change: Change) -> object:
-    return change.section, change.key, _amount(change.was), _amount(change.now)
+    return change.section, change.period, change.key, _amount(change.was), _amount(change.now)
 
 
 def _amount(figure: Figure | None) -> tuple[Decimal, str | None] | None:

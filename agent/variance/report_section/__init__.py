@@ -13,12 +13,13 @@ from agent.blueprints.desk import Desk
 from agent.blueprints.parameters import Parameters
 from agent.engine.engine import Engine
 from agent.variance import budget, telling
-from agent.variance.checking import vetted
+from agent.variance.checking import date_parameter, vetted
 from agent.variance.comparing import VERDICTS, Line, compare
 from agent.variance.drivers import MOST_EXPLAINED, Drivers, Explainer
 from agent.variance.running import Ran, run
 from agent.variance.section import BLUEPRINT as NAME
 from agent.variance.section import Section
+from agent.variance.short_files import short_files
 from agent.variance.threshold import Threshold
 from agent.variance.wording import MOST_ROWS, Found, wording
 
@@ -45,7 +46,8 @@ def method(engine: Engine, asked: ReportSection) -> Outcome:
     drivers = _explained(desk, ran, told)
     off_budget = section.against == "budget" and any(one.material and not one.total for one in lines)
     actuals = budget.largest_actuals(desk, ran.side.prefix, ran.by) if off_budget else ""
-    found = Found(ran, threshold, lines, told, drivers, actuals)
+    short = list(short_files(desk, ran.own.results, span.now.end)) if date_parameter(blueprint) else []
+    found = Found(ran, threshold, lines, told, drivers, actuals, short)
     _record(desk, found)
     checks = (*ran.own.checks, *ran.side.checks, *(check for one in drivers for check in one.checks))
     figures = map(engine.result, dict.fromkeys(line.result for line in lines))
@@ -77,6 +79,7 @@ def _record(desk: Desk, found: Found) -> None:
         "compared_with": ran.compared_with,
         "told": json.dumps([line.key for line in found.told[: MOST_ROWS[0]]]),
         "results": ",".join(results),
+        "short": json.dumps(found.short),
         "lead": found.lead.key if found.lead else "",
     }
     desk.query("report_section_facts")

@@ -69,6 +69,23 @@ def test_it_covers_three_earlier_periods_and_what_they_were_set_against(member, 
     assert rest[2].link == edition.pieces.last().run.get_absolute_url()
 
 
+def test_two_periods_that_move_alike_are_both_told_and_each_record_once(member, books):
+    report = make_report(member, section("profit", amount=1000))
+    for on in "2024-03-03", "2024-04-03":
+        run_edition(report, on)
+    for day in "2024-01-15", "2024-02-15", "2024-03-15":
+        books.post(day, "Fees", "expense", 5)
+
+    figures, records = annexes.annexes_of(run_edition(report, "2024-05-03"), str)
+
+    assert [row[1] for row in texts(figures)] == ["March 2024", "February 2024", "January 2024"]
+    assert [(row[0], row[2]) for row in texts(records)] == [
+        ("Profit, February 2024 and January 2024", "journal.csv:18"),
+        ("Profit, February 2024 and January 2024", "journal.csv:20"),
+        ("Profit, March 2024", "journal.csv:22"),
+    ]
+
+
 @pytest.mark.parametrize("fate", ["declined", "undelivered"])
 def test_a_change_that_nobody_received_is_told_again(member, books, fate):
     report = make_report(member, approval=True)
@@ -114,12 +131,13 @@ def test_a_restated_figure_whose_check_fails_says_so_first(member, books):
     assert restated.endswith("Rent was −$410.00 and is now −$411.00 (down by $1.00).")
 
 
-def test_a_period_that_was_not_over_is_not_restated(member, books, clock):
-    clock("2024-04-29 08:00")
+@pytest.mark.parametrize("ran_on", ["2024-04-29", "2024-05-02"])
+def test_a_period_that_was_not_over_is_not_restated_however_late_it_ran(member, books, clock, ran_on):
+    clock(f"{ran_on} 08:00")
     report = make_report(member, section("running", period="this month"))
     run_edition(report, "2024-04-29")
     books.post("2024-04-30", "Sales", "income", -20)
-    clock("2024-04-30 08:00")
+    clock(f"{max(ran_on, '2024-04-30')} 09:00")
 
     edition = run_edition(report, "2024-04-30")
 

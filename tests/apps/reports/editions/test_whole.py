@@ -1,5 +1,7 @@
 """With a real blueprint as the section."""
 
+from decimal import Decimal
+
 from apps.reports import contents
 from tests.apps.reports.helpers import MAPPING, PROFIT, make_report, run_edition
 
@@ -18,3 +20,20 @@ def test_a_late_posting_restates_a_profit_and_loss_by_its_pinned_mapping(member,
     )
     assert [row[2].text for row in pack.annexes[1].rows] == ["journal.csv:18"]
     assert [one.now.value for one in pack.parts[0].findings.figures if one.lead] == [1100]
+
+
+def test_a_ledger_that_stops_short_is_said_first_and_is_never_quiet(member, books):
+    books.post("2024-05-01", "Rent", "expense", 410)
+    section = PROFIT.model_copy(update={"against": "nothing", "amount": Decimal(10_000)})
+
+    edition = run_edition(make_report(member, section, quiet=True), "2024-06-03", "preview")
+
+    why = (
+        "books.ledger_lines has no record after 1 May 2024, and would usually have had one by 31 May 2024. "
+        "Its file may not have been refreshed."
+    )
+    assert (edition.status, edition.notices) == (
+        "ready",
+        [f"The figures in “Profit and loss” may be partial. {why}"],
+    )
+    assert why in " ".join(contents.pack_of(edition).parts[0].answer.text.split())
