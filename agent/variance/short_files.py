@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median_high
 
 from agent.blueprints.desk import Desk
-from agent.conventions.period import DAY, spoken
+from agent.conventions.period import DAY, Period
 from agent.engine.records import DEFINITIONS, Recipe, Result
 from agent.engine.sql.expressions import identifier
 from connectors.core.standard import STANDARD_TABLES
@@ -31,9 +31,10 @@ def short_files(desk: Desk, results: Sequence[Result], end: date) -> Iterator[st
     for key, named in sorted(read.items()):
         days = _days(Desk(desk.engine, desk.folder), key, list(named))
         if stops_short(days, end):
+            dated = "dated" if list(named) == ["date"] else f"whose {' or '.join(named)} is"
             yield (
-                f"{key} has no record after {spoken(days[-1])}, and would usually have had one by "
-                f"{spoken(end)}. Its file may not have been refreshed."
+                f"{key} has no record {dated} from {Period(days[-1] + DAY, end).dates}, which is unusual for "
+                "it. Its file may not have been refreshed."
             )
 
 

@@ -48,6 +48,7 @@ def test_it_cites_the_sections_results_under_the_same_pin_and_can_neither_ask_no
     assert titles == ["Profit", "Investigated by a model: Why did Sales move?", "Other"]
     assert (figures(run), server.rejections, run.deliveries.count()) == (["$1,500.00", "$1,620.00"], [], 0)
     assert ["A report started this run" in text for text in told(run)[:2]] == [True, True]
+    assert "Nobody can reply" in repr(server.calls[0])
 
 
 def test_a_preview_spends_nothing_unless_it_is_asked_to(member, model, client):

@@ -29,7 +29,7 @@ def test_a_ledger_that_stops_short_is_said_first_and_is_never_quiet(member, book
     edition = run_edition(make_report(member, section, quiet=True), "2024-06-03", "preview")
 
     why = (
-        "books.ledger_lines has no record after 1 May 2024, and would usually have had one by 31 May 2024. "
+        "books.ledger_lines has no record dated from 2 to 31 May 2024, which is unusual for it. "
         "Its file may not have been refreshed."
     )
     assert (edition.status, edition.notices) == (
