@@ -43,8 +43,8 @@ def stops_short(days: Sequence[date], end: date) -> bool:
     if not days or (silence := (end - days[-1]).days) <= _LONG_WEEKEND:
         return False
     gaps = [(later - day).days for day, later in pairwise(days)] if len(days) > 2 else [_MONTH]
-    # The median keeps a stray date, or a shutdown at Christmas, from excusing any gap.
-    usual = min(max(gaps), max(_WEEK, 6 * median_high(gaps)))
+    # One stray date, or a shutdown at Christmas, excuses nothing. The wait between billing runs recurs.
+    usual = min(max(gaps), max(_WEEK, 6 * median_high(gaps), *sorted(gaps)[-2:-1]))
     last_whole_month = ((end + DAY).replace(day=1) - DAY).replace(day=1)
     return silence >= usual or (usual <= _MONTH and days[-1] < last_whole_month)
 
