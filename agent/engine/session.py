@@ -128,8 +128,7 @@ class Session:
 
     def spare_memory(self) -> None:
         """From now on tables are compressed into a file, which takes longer. Not for a session in a room."""
-        options = "ROW_GROUP_SIZE 16384, RECOVERY_MODE 'no_wal_writes'"
-        self.run(f"ATTACH {quote(str(self.scratch / 'tables'))} AS on_disk ({options}); USE on_disk")
+        self.run(f"ATTACH {quote(str(self.scratch / 'tables'))} AS disk (ROW_GROUP_SIZE 16384); USE disk")
         self._table = "CREATE OR REPLACE TABLE {} AS"
 
     def run(self, sql: str) -> None:
