@@ -132,7 +132,7 @@ def _ranged(rows: "Rows", working: Working, call: Call, manner: Manner) -> Range
         same = Over((*working.keys, call.value)).sql(rows.frame.stage.ids)
         test += f" AND count(*) FILTER (WHERE {test}) {same} = 1"
     counted = rows.frame.numbers(test) > 0
-    before = np.concatenate([[0], np.cumsum(counted[working.order])])
+    before = np.insert(np.cumsum(counted[working.order], dtype=np.int32), 0, 0)
     make = rows.field(call.value) if call.value and call.function != "count" else rows.record()
     # The two middles of a median, or a minimum and a maximum, are of one list.
     alike = (c for c in working.columns if _list(c.call) == _list(call))

@@ -117,9 +117,9 @@ class Contributions:
         self.listed: Flags = np.zeros(len(counted), bool)
         self._states = np.where(counted[working.order], _UNSEEN, _LEFT_OUT).astype(np.int8)
         self._values = np.zeros(len(counted))
-        self._rows = np.full(len(counted), -1)
-        """For a line that is just a cell, its row, and in `_homes` its grid and column."""
-        self._homes = np.full(len(counted), -1, np.int32)
+        self._rows = np.zeros(len(counted), np.int32)
+        """For a line that is just a cell, its row, and in `_homes` its grid and column, from 1."""
+        self._homes = np.zeros(len(counted), np.int32)
         self._known_homes: dict[tuple[Grid, str | None], int] = {}
         self._keyed: dict[Grid, Flags] = {}
         self._pasted: dict[int, str] = {}
@@ -165,7 +165,7 @@ class Contributions:
                 self._pasted[line] = term.pasted
             if isinstance(term, Cell):
                 home = self._known_homes.setdefault((term.grid, term.column), len(self._known_homes))
-                self._homes[line], self._rows[line] = home, term.row
+                self._homes[line], self._rows[line] = home + 1, term.row
         return np.flatnonzero(self._states[low:high] == _TAKEN) + low
 
     def total(self, function: str, low: int, high: int) -> Term | None:
@@ -235,10 +235,10 @@ class Contributions:
 
     def _in_place(self, lines: Places, value: float, pasted: str) -> KeyedTotal | None:
         """If the lines are cells of one column, and none is in two groups, they need no second copy."""
-        homes, rows = self._homes[lines], self._rows[lines]
-        if not self._manner.groups or homes[0] < 0 or (homes != homes[0]).any():
+        homes, rows = self._homes[lines], self._rows[lines].astype(np.int64)
+        if not self._manner.groups or not homes[0] or (homes != homes[0]).any():
             return None
-        grid, column = list(self._known_homes)[homes[0]]
+        grid, column = list(self._known_homes)[homes[0] - 1]
         if self._manner.groups * grid.size > _MOST_SEARCHED:
             return None
         keyed = self._keyed.setdefault(grid, np.zeros(grid.size, bool))

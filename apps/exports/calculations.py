@@ -89,6 +89,7 @@ def _write_formulas(
     # The database has told all that is needed, and its memory is better spent on the writing.
     pa.default_memory_pool().release_unused()
     extracts = [ExtractSheet(book, extract, formulas, prefix) for extract in footing.extracts]
+    pa.default_memory_pool().release_unused()
     writers: list[ResultWriter | AsideSheet | WorkingSheet] = [*results, *asides, *workings]
     for writer in writers:
         writer.write(part)

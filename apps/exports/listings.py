@@ -47,7 +47,7 @@ class Listing:
         """`listed` says which rows have a line. With `top`, it is a short block that starts on that row."""
         self.sheets, self.count, self._room, self._top = sheets, int(listed.sum()), room(), top
         self._first = top + ROWS_ABOVE
-        self._before = np.concatenate([[0], np.cumsum(listed)])
+        self._before = np.insert(np.cumsum(listed, dtype=np.int32), 0, 0)
         self._titles: list[tuple[str, bool]] = []
         self._letters: list[str] = []
 
