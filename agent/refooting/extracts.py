@@ -42,6 +42,8 @@ class Extract(Grid):
 
     def places(self, fetches: Sequence[Fetch], ids: Places) -> Places:
         """Of the records with those ids in a scan of the fetches. -1, for no record, stays as it is."""
+        if not self.size or len(self._starts) == 1:
+            return np.where(ids < 0, ids, ids % FILE_SPAN)
         starts = np.array([self._starts[fetch.evidence] for fetch in fetches])
         places, found = ids.copy(), ids >= 0
         places[found] = self._first_copies[starts[ids[found] // FILE_SPAN] + ids[found] % FILE_SPAN]
@@ -89,8 +91,6 @@ class Extract(Grid):
     @cached_property
     def _first_copies(self) -> Places:
         """A record that came through several fetches is listed again only if it had changed in between."""
-        if len(self._starts) == 1 or not self.size:
-            return np.arange(self.size)
         cells = ", ".join([RECORD, *(identifier(column.name) for column in self.origin.table.columns)])
         files = (self._session.file(evidence, start) for evidence, start in self._starts.items())
         rows = " UNION ALL ".join(f"SELECT {ROW}, {cells} FROM ({file})" for file in files)

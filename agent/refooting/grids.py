@@ -1,6 +1,7 @@
 """Rows that a workbook lists for their own sake, and that formulas point at: an extract or a result."""
 
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Grid:
 
     def key(self, rows: Places, result: str) -> tuple[Keys, str]:
         """A key that those rows have and no others, and its column."""
-        same = np.sort(rows).tobytes()
+        same = sha256(np.sort(rows).tobytes()).digest()
         if same not in self._keyed:
             free = (one for one in self.keys if one.result == result and not one.of_rows[rows].any())
             if not (keys := next(free, None)):

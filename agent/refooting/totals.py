@@ -65,6 +65,7 @@ class Working:
         rows = self.order[self.listed]
         for title, sql in zip(titles, [*map(readable, fields), *codes], strict=True):
             cells = self.frame.values(sql).take(rows)
+            pa.default_memory_pool().release_unused()
             if cells.null_count < len(cells) and not any(map(cells.equals, described.values())):
                 titled = (title if n == 1 else f"{title} ({n})" for n in itertools.count(1))
                 described[next(one for one in titled if one not in described)] = cells

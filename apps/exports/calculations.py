@@ -57,11 +57,11 @@ def write_calculations(book: Book, wanted: Sequence[Wanted]) -> Calculations:
         if len(wanted) > 1:
             prefix, part = f"{number} ", f"Part {number}{f', {one.title}' if one.title else ''}. "
         extracts = _write_formulas(book, one, prefix, part, calculations)
-        calculations.controls += [control for sheet in extracts for control in sheet.controls()]
         if any(sheet.count > _LARGE for sheet in extracts):
             # XlsxWriter keeps every link in memory, and can have that which the formulas took.
             gc.collect()
-            pa.default_memory_pool().release_unused()
+        calculations.controls += [control for sheet in extracts for control in sheet.controls()]
+        pa.default_memory_pool().release_unused()
         for sheet in extracts:
             sheet.write(part)
     return calculations

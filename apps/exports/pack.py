@@ -36,7 +36,8 @@ class Part:
     @cached_property
     def address(self) -> str:
         """Of its page. Like every address here, it is empty unless TIEOUT_URL is set."""
-        return absolute(reverse("run", args=[self.run_id])) if self.run_id else ""
+        # `reverse` loads every view, which a command has no other use for.
+        return absolute(reverse("run", args=[self.run_id])) if self.run_id and settings.TIEOUT_ORIGIN else ""
 
     @cached_property
     def results(self) -> list[Result]:
@@ -45,7 +46,7 @@ class Part:
         return self.engine.with_inputs(map(self.engine.results.get, ids))
 
     def link(self, figure: Figure) -> str:
-        return absolute(reverse("figure", args=[self.run_id, figure.id])) if self.run_id else ""
+        return absolute(reverse("figure", args=[self.run_id, figure.id])) if self.address else ""
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,9 @@ class ResultWriter:
         sheets = sheets_for(book, prefix + result.name, int(query.listed.sum()) + len(self._sql))
         self._listing = listing = Listing(sheets, query.listed)
         self.sheet = ResultSheet(listing, result)
-        self._stored = pq.read_table(engine.files.path(result.data), use_threads=False).filter(query.listed)
+        with pq.ParquetFile(engine.files.path(result.data)) as file:
+            stored = file.read(use_threads=False)
+        self._stored = stored if query.listed.all() else stored.filter(query.listed)
         self._live = {amounts.column.name: amounts for amounts in query.live}
         self._columns = {
             column: self._stored[stored_name(place)]
