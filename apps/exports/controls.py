@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,8 @@ from apps.exports.listings import ROWS_ABOVE, Listing, largest, room
 from apps.exports.sheets import MAX_DIGITS, MAX_ROWS
 from connectors.core.tables import Type
 
+_BATCH = 20_000
+_EXACT = Context(prec=100)
 _FIRST_DAY = np.datetime64(date(1901, 1, 1))  # an earlier one is written as text
 
 
@@ -57,12 +59,12 @@ def controls(extract: Extract, listing: Listing, positions: dict[str | None, int
             total = Decimal(f"{math.fsum(days):.{3 * places}f}")
             yield _control(f"{title}, as day numbers", added, total, days, places)
             continue
-        amounts, exact = np.nan_to_num(doubles(cells)), cells.cast(pa.decimal256(40, column.scale))
-        yield _control(title, added, _total(exact), amounts, column.scale)
+        amounts = np.nan_to_num(doubles(cells), copy=False)
+        yield _control(title, added, _total(cells, column.scale), amounts, column.scale)
         if listing.count > 1:
             # Two changes that cancel out, or a sort, leave the plain total as it was.
             lines = np.arange(listing.count) % room() + 1
-            total = _total(pc.multiply(exact, pa.array(lines).cast(pa.decimal256(19, 0))))
+            total = _total(cells, column.scale, lines)
             weighed = "+".join(map(_weighed, ranges))
             yield _control(f"{title} × place in the list", weighed, total, amounts * lines, column.scale)
 
@@ -78,8 +80,15 @@ def _weighed(cells: str) -> str:
     return f"SUMPRODUCT({cells},ROW({cells})-ROW({cells.partition('!')[0]}!$A${ROWS_ABOVE}))"
 
 
-def _total(cells: pa.ChunkedArray) -> Decimal:
-    return pc.sum(cells).as_py() or Decimal(0)
+def _total(cells: pa.ChunkedArray, scale: int, weights: NDArray[np.int64] | None = None) -> Decimal:
+    """A batch at a time, as each number takes 32 bytes."""
+    total = Decimal(0)
+    for start in range(0, len(cells), _BATCH):
+        exact = cells[start : start + _BATCH].cast(pa.decimal256(40, scale))
+        if weights is not None:
+            exact = pc.multiply(exact, pa.array(weights[start : start + _BATCH]).cast(pa.decimal256(19, 0)))
+        total = _EXACT.add(total, pc.sum(exact).as_py() or 0)
+    return total
 
 
 def _days(cells: pa.ChunkedArray) -> NDArray[np.float64]:

@@ -158,6 +158,7 @@ def shapes(tmp_path_factory):
         patch.setattr(sheets, "MAX_ROWS", 20)
         # As for a large export: tables go to disk, and cells are made in batches.
         patch.setattr("apps.exports.calculations._LARGE", 0)
+        patch.setattr("apps.exports.controls._BATCH", 7)
         patch.setattr(listings, "_MEASURED_ROWS", 0)
         few = [result for result in cited if result.name in ("totals", "windows", "keyed")]
         paged, split = export((engine, few))
