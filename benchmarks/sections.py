@@ -42,6 +42,8 @@ def unlike(member, section: Section, engine, ran: dict) -> list[str]:
         sides = {key: dated(blueprint, section.parameters, one) for key, one in periods.items() if one}
     found = []
     for prefix, given in sides.items():
+        if "min_amount" in filled(blueprint):
+            given["min_amount"] = str(AMOUNT)
         if (form := str(Form(blueprint.name, given))) not in ran:
             ran[form] = answered(member, Form(blueprint.name, given))[1]
         alone = engine_for(ran[form])
