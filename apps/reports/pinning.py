@@ -13,7 +13,7 @@ from agent.storage import dump, load
 from agent.variance.checking import check
 from agent.variance.section import Section
 from apps.accounts.models import Workspace
-from apps.reports.footing import Footing, digests, footing_in, other_blueprints
+from apps.reports.editions.footing import Footing, digests, footing_in, other_blueprints
 from apps.reports.models import Piece, Version
 from apps.reports.setup import Setup
 from apps.runs.method import Method

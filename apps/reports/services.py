@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from agent.errors import Refused
 from apps.accounts.models import Member, Workspace
-from apps.reports import consent, pinning, scheduler
+from apps.reports import pinning
+from apps.reports.delivery import consent
 from apps.reports.models import Report, Version
-from apps.reports.schedule import Schedule
+from apps.reports.schedule import Schedule, scheduler
 from apps.reports.setup import Setup
 from apps.runs.services import check_text
 

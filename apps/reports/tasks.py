@@ -5,7 +5,7 @@ from uuid import UUID
 
 from celery.signals import task_postrun
 
-from apps.reports import turns
+from apps.reports.editions import turns
 from apps.reports.models import Piece
 from apps.runs.tasks import advance_run, left_to_the_next_sweep
 from apps.site.celery import app
@@ -14,7 +14,7 @@ from apps.site.celery import app
 @app.task(name="reports.advance")  # type: ignore[untyped-decorator]
 @left_to_the_next_sweep()
 def advance(edition_id: str) -> None:
-    from apps.reports import editions  # slow to import, and many workspaces have no report
+    from apps.reports.editions import editions  # slow to import, and many workspaces have no report
 
     editions.advance(UUID(edition_id))
 
@@ -28,7 +28,7 @@ def sweep() -> None:
 @app.task(name="reports.tick")  # type: ignore[untyped-decorator]
 @left_to_the_next_sweep()
 def tick() -> None:
-    from apps.reports import scheduler
+    from apps.reports.schedule import scheduler
 
     scheduler.tick()
 

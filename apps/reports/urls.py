@@ -1,6 +1,7 @@
 from django.urls import path
 
-from apps.reports import destination_pages, downloads, editing, edition_page, feed_views, views
+from apps.reports.feeds import feed_views
+from apps.reports.pages import destination_pages, downloads, editing, edition_page, views
 
 urlpatterns = [
     path("", views.reports, name="reports"),

@@ -9,7 +9,7 @@ from apps.site import startup
 
 _MODULES = """
     agent.step agent.repeat.step agent.variance.report_section agent.blueprints.close.profit_and_loss
-    apps.reports.scheduler apps.reports.tasks
+    apps.reports.schedule.scheduler apps.reports.tasks
     apps.outbox.tasks apps.site.urls celery.app.trace holidays.countries openpyxl pandas pyarrow.dataset
     typst"""
 

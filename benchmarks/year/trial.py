@@ -13,7 +13,8 @@ from agent.variance.section import Section
 from apps.accounts.models import Member
 from apps.conventions.services import change
 from apps.outbox.models import Delivery
-from apps.reports import destinations, services
+from apps.reports import services
+from apps.reports.delivery import destinations
 from apps.reports.models import Edition
 from apps.reports.setup import Setup
 from apps.runs.models import Run

@@ -117,8 +117,10 @@ class Worker:
 def lightened() -> Iterator[None]:
     """Without the rechecks of earlier periods, and with a few bytes for a workbook."""
     with (
-        mock.patch("apps.reports.rechecks.unmade", lambda edition: iter(())),
-        mock.patch("apps.reports.messages.email.write_workbook", lambda pack, path: path.write_bytes(b"PK")),
+        mock.patch("apps.reports.editions.rechecks.unmade", lambda edition: iter(())),
+        mock.patch(
+            "apps.reports.delivery.messages.email.write_workbook", lambda pack, path: path.write_bytes(b"PK")
+        ),
     ):
         yield
 

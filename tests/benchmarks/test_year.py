@@ -21,7 +21,7 @@ from agent.storage import dump
 from agent.variance.key_figure import Findings
 from apps.exports.pack import Part
 from apps.outbox import sending
-from apps.reports import contents, notices, pieces
+from apps.reports.editions import contents, notices, pieces
 from apps.runs import tasks
 from apps.runs.models import Run
 from benchmarks.year import judge, plan

@@ -9,7 +9,9 @@ from django.db.models import QuerySet
 from apps.accounts.models import Member
 from apps.outbox import approvals
 from apps.outbox.models import Delivery
-from apps.reports import consent, delivering, destinations, feeds, services
+from apps.reports import services
+from apps.reports.delivery import consent, delivering, destinations
+from apps.reports.feeds import feeds
 from apps.reports.models import Edition, Handover, Report
 
 register = template.Library()

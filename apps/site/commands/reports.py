@@ -12,9 +12,10 @@ from apps.accounts.models import Workspace
 from apps.accounts.services import first_workspace_owner
 from apps.exports.formats import PACK_FORMATS
 from apps.outbox.models import Delivery
-from apps.reports import contents, delivering, editions
-from apps.reports.downloads import pack_to_save
+from apps.reports.delivery import delivering
+from apps.reports.editions import contents, editions
 from apps.reports.models import Edition, Report
+from apps.reports.pages.downloads import pack_to_save
 from apps.reports.services import reports_of
 from apps.runs.lease import release_all
 from apps.site.commands.exports import format_for, save

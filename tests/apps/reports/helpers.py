@@ -14,7 +14,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from agent.variance.section import Section
-from apps.reports import editions, services
+from apps.reports import services
+from apps.reports.editions import editions
 from apps.reports.models import Edition
 from apps.reports.setup import Setup
 from apps.sources.services import add_source

@@ -11,8 +11,9 @@ from apps.site import startup
 
 def race():
     from apps.accounts.services import first_workspace_owner
-    from apps.reports import editions, scheduler
+    from apps.reports.editions import editions
     from apps.reports.models import Report
+    from apps.reports.schedule import scheduler
     from apps.site.celery import app
     from tests.apps.reports.delivery.helpers import new_report, revise
     from tests.apps.runs.test_at_once import together

@@ -8,8 +8,9 @@ import pytest
 from django.utils import timezone
 
 from agent.errors import Refused
-from apps.reports import destinations, rechecks
-from apps.reports.messages import email
+from apps.reports.delivery import destinations
+from apps.reports.delivery.messages import email
+from apps.reports.editions import rechecks
 from apps.site import cli, startup
 from tests.apps.outbox.conftest import smtp, start_smtp, woken  # noqa: F401
 from tests.apps.reports.editions import sums

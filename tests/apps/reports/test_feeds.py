@@ -21,7 +21,7 @@ from agent.answer.document import Figure
 from agent.errors import Refused
 from agent.storage import dump
 from agent.variance.key_figure import Findings, KeyFigure
-from apps.reports import feed_views, feeds
+from apps.reports.feeds import feed_views, feeds
 from apps.reports.models import Feed, Handover
 from apps.reports.setup import Setup
 from connectors.core.tables import Unit

@@ -9,10 +9,12 @@ from django.utils import timezone
 
 from agent.variance.section import Section
 from apps.conventions import services as conventions
-from apps.reports import editions, pinning, scheduler, services
+from apps.reports import pinning, services
+from apps.reports.editions import editions
 from apps.reports.models import Edition, Report
+from apps.reports.schedule import scheduler
+from apps.reports.schedule.upcoming import meaning, upcoming
 from apps.reports.setup import Setup
-from apps.reports.upcoming import meaning, upcoming
 from apps.site.celery import app
 from tests.apps.runs.test_at_once import together
 

@@ -1,6 +1,6 @@
 import pytest
 
-from apps.reports.messages import email, issue
+from apps.reports.delivery.messages import email, issue
 from tests.apps.outbox.conftest import smtp, start_smtp, woken  # noqa: F401
 from tests.apps.reports.delivery.helpers import PNG, WORKBOOK, new_report, pack
 from tests.servers.receivers import SlackServer, WebhookServer

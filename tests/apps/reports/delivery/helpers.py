@@ -11,7 +11,7 @@ from agent.variance.key_figure import Findings, KeyFigure
 from agent.variance.section import Section
 from apps.exports.pack import Pack, Part, absolute
 from apps.outbox.sending import deliver
-from apps.reports import delivering, destinations
+from apps.reports.delivery import delivering, destinations
 from apps.reports.setup import Setup
 from connectors.core.tables import Unit
 from tests.apps.outbox.helpers import TOTAL

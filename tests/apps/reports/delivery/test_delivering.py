@@ -11,8 +11,9 @@ from apps.outbox import sending
 from apps.outbox.message import part_of
 from apps.outbox.models import Delivery
 from apps.outbox.wording import account
-from apps.reports import consent, delivering, destinations, services
-from apps.reports.messages import email
+from apps.reports import services
+from apps.reports.delivery import consent, delivering, destinations
+from apps.reports.delivery.messages import email
 from apps.reports.pinning import Pin
 from apps.reports.templatetags.delivery import troubles
 from tests.apps.outbox.helpers import AUDITOR, CFO

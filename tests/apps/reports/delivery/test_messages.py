@@ -12,10 +12,10 @@ from agent.answer.document import Prose, Span
 from agent.errors import Refused
 from apps.exports.pack import Annex, Entry
 from apps.outbox.message import attachment_of, part_of
-from apps.reports import destinations
-from apps.reports.messages import email, slack, webhook
-from apps.reports.messages.abridging import LEVELS, Level
-from apps.reports.messages.issue import issue_of
+from apps.reports.delivery import destinations
+from apps.reports.delivery.messages import email, slack, webhook
+from apps.reports.delivery.messages.abridging import LEVELS, Level
+from apps.reports.delivery.messages.issue import issue_of
 from tests.apps.outbox.helpers import CFO
 from tests.apps.pages.helpers import read
 from tests.apps.reports.delivery.helpers import (

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from apps.reports import delivering, destinations
+from apps.reports.delivery import delivering, destinations
 from tests.apps.outbox.helpers import AUDITOR, CFO
 from tests.apps.pages.helpers import fields, read
 from tests.apps.reports.delivery.helpers import NOW, PNG, TRACE, WORKBOOK, connect, handed, revise, sent

@@ -13,7 +13,7 @@ from agent.errors import Refused
 from apps.outbox import posting
 from apps.outbox.targets import Target
 from apps.outbox.wording import account
-from apps.reports import destinations
+from apps.reports.delivery import destinations
 from apps.sources import rotation
 from connectors.core import wire
 from tests.apps.outbox.test_sending import Killed, act, around, kill, later, tried

@@ -14,7 +14,8 @@ from agent.blueprints.parameters import Parameters
 from agent.storage import Source
 from agent.variance.key_figure import Findings, KeyFigure
 from agent.variance.section import BLUEPRINT, Section
-from apps.reports import contents, editions, pieces, pinning
+from apps.reports import pinning
+from apps.reports.editions import contents, editions, pieces
 from apps.runs.advance import advance
 from apps.runs.lease import unheld
 from apps.sources import opening

@@ -6,18 +6,9 @@ import pytest
 from django.utils import timezone
 
 from agent.errors import Refused
-from apps.reports import (
-    contents,
-    delivering,
-    destinations,
-    editions,
-    handing,
-    notices,
-    pieces,
-    services,
-    tasks,
-    turns,
-)
+from apps.reports import services, tasks
+from apps.reports.delivery import delivering, destinations, handing
+from apps.reports.editions import contents, editions, notices, pieces, turns
 from apps.runs.cancelling import cancel
 from apps.runs.tasks import advance_run
 from apps.sources.upkeep import disconnect

@@ -5,7 +5,7 @@ import pytest
 from django.urls import reverse
 
 from agent.errors import Refused
-from apps.reports import contents, editions, investigations
+from apps.reports.editions import contents, editions, investigations
 from apps.runs import follow_ups, inbox, services
 from apps.usage.models import Caps
 from tests.apps.reports.editions.sums import section, step

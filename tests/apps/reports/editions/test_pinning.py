@@ -9,7 +9,8 @@ from agent.saved.record import Method as SavedMethod
 from apps.blueprints import services as blueprints
 from apps.conventions import services as conventions
 from apps.definitions import services as definitions
-from apps.reports import footing, pinning, restatements, services
+from apps.reports import pinning, services
+from apps.reports.editions import footing, restatements
 from apps.runs import services as runs
 from apps.runs.storage import repeated_of
 from apps.sources.services import add_source

@@ -2,7 +2,9 @@ from datetime import date
 
 import pytest
 
-from apps.reports import annexes, contents, delivering, destinations, restatements, services
+from apps.reports import services
+from apps.reports.delivery import delivering, destinations
+from apps.reports.editions import annexes, contents, restatements
 from tests.apps.reports.editions.sums import section
 from tests.apps.reports.helpers import MAPPING, make_report, run_edition
 
@@ -53,7 +55,7 @@ def test_it_covers_three_earlier_periods_and_what_they_were_set_against(member, 
     monkeypatch.setattr(annexes, "MOST_RECORDS", 1)
     report = make_report(member)
     with monkeypatch.context() as patch:
-        patch.setattr("apps.reports.rechecks.start_next", lambda *_: None)
+        patch.setattr("apps.reports.editions.rechecks.start_next", lambda *_: None)
         for month in 2, 3, 4, 5:
             run_edition(report, f"2024-0{month}-03")
     for day in "2024-01-15", "2024-01-16", "2024-05-01":

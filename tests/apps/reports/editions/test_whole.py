@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from apps.reports import contents
+from apps.reports.editions import contents
 from tests.apps.reports.helpers import MAPPING, PROFIT, make_report, run_edition
 
 

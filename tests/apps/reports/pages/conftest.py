@@ -1,6 +1,6 @@
 import pytest
 
-from apps.reports import forms
+from apps.reports.pages import forms
 from tests.apps.pages.conftest import visit
 from tests.apps.pages.helpers import as_sent, read
 from tests.apps.reports.editions.conftest import books, cheap, clock, woken

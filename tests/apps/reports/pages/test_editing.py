@@ -12,8 +12,9 @@ from agent.errors import Refused
 from agent.saved.record import Method
 from apps.blueprints import services as blueprints
 from apps.conventions.services import change
-from apps.reports import rolling, services
+from apps.reports import services
 from apps.reports.models import Report
+from apps.reports.pages import rolling
 from apps.runs.services import ask_blueprint
 from tests.apps.pages.helpers import as_sent, read
 from tests.apps.reports.helpers import PROFIT, begin, make_report

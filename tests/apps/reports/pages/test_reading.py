@@ -7,8 +7,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from apps.conventions.services import change
-from apps.reports import delivering, destinations, editions, history, rechecks, services, trend, views
+from apps.reports import services
+from apps.reports.delivery import delivering, destinations
+from apps.reports.editions import editions, rechecks
 from apps.reports.models import Edition, Handover, Report
+from apps.reports.pages import history, trend, views
 from tests.apps.pages.helpers import read
 from tests.apps.reports.editions.sums import section
 from tests.apps.reports.helpers import MAPPING, begin, make_report, run_edition

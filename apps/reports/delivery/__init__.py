@@ -1,0 +1,1 @@
+"""Who gets an edition, and the messages that take it to them."""

@@ -1,0 +1,1 @@
+"""Runs an edition, and says what it found."""

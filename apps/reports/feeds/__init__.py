@@ -1,0 +1,1 @@
+"""The addresses from which spreadsheets read a report's latest figures."""
