@@ -24,7 +24,7 @@ from agent.variance.comparing import Line
 from agent.variance.periods import typed
 from agent.variance.sides import apart
 
-MOST_EXPLAINED = 8
+MOST_EXPLAINED = 25
 _PREFIXES = 9000
 _SHARED = ("source", "currency", "report_in")
 

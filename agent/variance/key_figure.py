@@ -54,6 +54,6 @@ class Findings:
     """A sentence for each file that stops before the period does."""
 
     @property
-    def may_lack_records(self) -> bool:
-        """As when a source has stopped. A figure that did not move then proves nothing."""
-        return any(map(_OF_COVERAGE.search, self.cautions))
+    def of_coverage(self) -> tuple[str, ...]:
+        """The cautions that records may be missing. A figure that did not move then proves nothing."""
+        return tuple(filter(_OF_COVERAGE.search, self.cautions))

@@ -16,7 +16,7 @@ from apps.outbox.models import Delivery
 from apps.outbox.settings import DEMO
 from apps.reports.delivery import consent, destinations
 from apps.reports.delivery.messages import owner, writing
-from apps.reports.models import Destination, Edition, Handover, Version
+from apps.reports.models import Destination, Edition, Handover
 
 Status = Delivery.Status
 _APPROVAL = "approval"
@@ -69,7 +69,7 @@ def decide(member: Member, edition: Edition, *, approved: bool, queue: bool = Tr
 
 def needs_approval(edition: Edition) -> bool:
     """A quiet one does too. It sends nothing, but its figures would be read from the report's address."""
-    return has_figures(edition) and edition.cause in Edition.ISSUED and edition.version.setup.approval
+    return has_figures(edition) and edition.cause in Edition.ISSUED and edition.approval
 
 
 def awaits_approval(edition: Edition) -> bool:
@@ -82,10 +82,7 @@ def awaited_without_messages(workspace: Workspace) -> list[Edition]:
         approved=True, edition__report=OuterRef("report"), edition__due_at__gt=OuterRef("due_at")
     )
     found = _undecided().filter(~Exists(later), workspace=workspace).exclude(deliveries__status=Status.HELD)
-    # Most editions need no approval, and only their version's JSON says so.
-    versions = Version.objects.filter(id__in=found.values("version")).defer("method")
-    asking = [version for version in versions if version.setup.approval]
-    return list(filter(needs_approval, found.filter(version__in=asking).prefetch_related("version")))
+    return list(filter(needs_approval, found.prefetch_related("version")))
 
 
 def released(edition: Edition) -> bool:
@@ -111,7 +108,8 @@ def has_figures(edition: Edition) -> bool:
 
 
 def _undecided() -> QuerySet[Edition]:
-    return Edition.objects.filter(handover__isnull=False, handover__approved=None, report__deleted_at=None)
+    asking = Edition.objects.filter(approval=True, report__deleted_at=None)
+    return asking.filter(handover__isnull=False, handover__approved=None)
 
 
 def _audience(edition: Edition) -> _Audience:

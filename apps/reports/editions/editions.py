@@ -60,6 +60,7 @@ def begin(
         "retries": retries,
         "due_at": due_at or timezone.now(),
         "investigate": version.setup.investigate and (investigate or cause in Edition.ISSUED),
+        "approval": version.setup.approval,
     }
     edition, is_new = report.editions.get_or_create(id=id, defaults=details)
     if is_new and queue:
@@ -157,7 +158,9 @@ def _go_on(edition: Edition, queue: bool) -> None:
     alarms = notices.alarms(edition)
     said = [*alarms, notices.timing(edition), *notices.of_method(edition), *left_out]
     status = Edition.Status.QUIET if not alarms and _may_stay_quiet(edition) else Edition.Status.READY
-    _end(edition, status, notices=[printable(notice) for notice in said if notice])
+    # A business that has gone quiet looks like a file that was not refreshed, so a person must tell which.
+    approval = edition.approval or bool(notices.partial(edition))
+    _end(edition, status, notices=[printable(notice) for notice in said if notice], approval=approval)
 
 
 def _may_stay_quiet(edition: Edition) -> bool:
@@ -168,7 +171,7 @@ def _may_stay_quiet(edition: Edition) -> bool:
     if not edition.version.setup.quiet or first.cause == Edition.Cause.BY_HAND:
         return False
     found = (piece.found for piece in edition.pieces.filter(role=Piece.Role.SECTION))
-    return not any(one.may_lack_records or any(figure.material for figure in one.figures) for one in found)
+    return not any(figure.material for one in found for figure in one.figures)
 
 
 def _start_over_if_interrupted(edition: Edition) -> None:

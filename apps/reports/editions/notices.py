@@ -70,7 +70,7 @@ def alarms(edition: Edition) -> list[str]:
         for piece in edition.pieces.filter(role=Piece.Role.RECHECK).exclude(changes=[])
         for name in footing_in(piece).failed_checks
     ]
-    return [*_partial(edition), *checks, *_changed(edition, titles), *_not_rechecked(edition, titles)]
+    return [*partial(edition), *checks, *_changed(edition, titles), *_not_rechecked(edition, titles)]
 
 
 def of_method(edition: Edition) -> list[str]:
@@ -79,12 +79,12 @@ def of_method(edition: Edition) -> list[str]:
     return list(dict.fromkeys([*since, *pinning.drift(edition.version, footings), *_torn(footings)]))
 
 
-def _partial(edition: Edition) -> Iterator[str]:
+def partial(edition: Edition) -> list[str]:
     titles: dict[str, list[str]] = {}
     for piece in edition.pieces.filter(role=Piece.Role.SECTION):
-        for sentence in piece.found.short:
+        for sentence in piece.found.short or piece.found.of_coverage:
             titles.setdefault(sentence, []).append(f"“{piece.asked.title}”")
-    return (f"The figures in {joined(where)} may be partial. {why}" for why, where in titles.items())
+    return [f"The figures in {joined(where)} may be partial. {why}" for why, where in titles.items()]
 
 
 def _changed(edition: Edition, titles: Mapping[str, str]) -> Iterator[str]:

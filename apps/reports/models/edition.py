@@ -47,6 +47,7 @@ class Edition(models.Model):
         "self", models.RESTRICT, null=True, related_name="retry", help_text="The failed one that it replaces."
     )
     investigate = models.BooleanField(default=False, help_text="Whether it may spend on the model.")
+    approval = models.BooleanField(default=False, help_text="As its report asks, or as it may be partial.")
     started_at = models.DateTimeField(null=True, help_text="When its turn came.")
     wake_at = models.DateTimeField(null=True, help_text="When the sweeper next looks at it.")
 

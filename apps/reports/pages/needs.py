@@ -43,11 +43,10 @@ def _failed(latest: Latest) -> Found:
 
 def _held(latest: Latest) -> Found:
     ready = Edition.objects.filter(report__in=latest, cause__in=Edition.ISSUED, status=Edition.Status.READY)
-    undecided = ready.filter(handover__isnull=False, handover__approved=None).only("report", "version")
+    undecided = ready.filter(approval=True, handover__isnull=False, handover__approved=None).only("report")
     held = defaultdict(list)
-    for edition in undecided.prefetch_related("version").order_by("due_at"):
-        if edition.version.setup.approval:
-            held[edition.report_id].append(edition)
+    for edition in undecided.order_by("due_at"):
+        held[edition.report_id].append(edition)
     for id, editions in held.items():
         text = f"{counted(len(editions), 'edition')} {'awaits' if len(editions) == 1 else 'await'} approval"
         yield id, Need(text, editions[0].get_absolute_url())

@@ -73,7 +73,7 @@ def test_balances_that_stand_still_because_the_ledger_stopped_say_so_and_keep_th
 
     found = report(engine, "balance_sheet", {"source": "books", "by": "group"}, against="nothing")
 
-    assert found.found.may_lack_records
+    assert found.found.of_coverage
     assert "Money $500.00" in found.text
 
 

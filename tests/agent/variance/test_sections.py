@@ -234,7 +234,7 @@ def test_the_other_periods_cautions_are_kept_and_smaller_lines_give_way(tmp_path
     found = report(engine, period="last 5 months", **QUIET)
 
     assert "For 1 August to 31 December 2025: The ledger has no income or costs for August 2025" in found.text
-    assert found.found.may_lack_records
+    assert found.found.of_coverage
     assert "There are 302 key figures. Smaller lines are left out, none of them material." in found.text
     assert len(found.found.figures) + len(found.found.unshown) == 302
     assert "Cost 300" in found.figures
@@ -270,7 +270,7 @@ def test_a_balances_drivers_are_what_was_posted_between_the_two_days(tmp_path):
     }
     assert (found.found.period, found.found.against) == ("31 May 2026", "30 April 2026")
     assert "leaves out" not in found.text
-    assert not found.found.may_lack_records
+    assert not found.found.of_coverage
 
 
 def test_a_movement_from_nothing_is_explained_in_arr_and_a_count_goes_by_percent(tmp_path):

@@ -25,7 +25,12 @@ def values(member):
         workspace=workspace, number=1, record=setup.model_dump_json(), method=method, author=member
     )
     edition = report.editions.create(
-        id=uuid4(), workspace=workspace, version=version, cause="preview", due_at=timezone.now()
+        approval=report.version.setup.approval,
+        id=uuid4(),
+        workspace=workspace,
+        version=version,
+        cause="preview",
+        due_at=timezone.now(),
     )
     feed = report.feeds.create(workspace=workspace, name="Our secret sales", token_hash="0", made_by=member)
     return {

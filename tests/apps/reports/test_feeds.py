@@ -57,7 +57,14 @@ def add_edition(report, month, cause="schedule", status="ready", unshown=(), **f
     workspace, owner = report.workspace, report.owner
     version, due_at = report.version, datetime(2024, month + 1, 3, tzinfo=UTC)
     edition = report.editions.create(
-        id=uuid4(), workspace=workspace, version=version, cause=cause, status=status, due_at=due_at, **fields
+        approval=report.version.setup.approval,
+        id=uuid4(),
+        workspace=workspace,
+        version=version,
+        cause=cause,
+        status=status,
+        due_at=due_at,
+        **fields,
     )
     figure = Figure("f1", Decimal(f"-{month}.50"), "", Unit.MONEY, "USD", "", "", 1, "actual")
     figures = (KeyFigure("loss", "=1+1 Zoë", figure),)

@@ -24,7 +24,8 @@ def failed(edition: Edition) -> Email:
 
 
 def awaiting(edition: Edition) -> Email:
-    return _note(edition, "Needs approval", "is ready. Nothing is sent until a person approves it.")
+    news = "has figures that may be partial" if notices.partial(edition) else "is ready"
+    return _note(edition, "Needs approval", f"{news}. Nothing is sent until a person approves it.")
 
 
 def lapsed(edition: Edition, labels: Sequence[str]) -> Email:

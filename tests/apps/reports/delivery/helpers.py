@@ -73,7 +73,12 @@ def ended(report, cause="by_hand", status="ready", **more):
     moment = datetime(2026, 4, 3, 8, tzinfo=UTC)
     details = {"version": report.version, "due_at": moment, "finished_at": moment} | more
     return report.editions.create(
-        id=uuid4(), workspace=report.workspace, cause=cause, status=status, **details
+        approval=report.version.setup.approval,
+        id=uuid4(),
+        workspace=report.workspace,
+        cause=cause,
+        status=status,
+        **details,
     )
 
 

@@ -184,7 +184,7 @@ def test_it_is_quiet_only_if_asked_and_nothing_is_material_and_every_check_holds
     assert [status(quiet, "2024-04-03"), status(loud, "2024-05-03")] == ["ready", "ready"]
     assert [status(quiet, "2024-05-03", cause) for cause in ("test", "by_hand")] == ["quiet", "ready"]
     with monkeypatch.context() as stopped:
-        stopped.setattr("agent.variance.key_figure.Findings.may_lack_records", True)
+        stopped.setattr("agent.variance.key_figure.Findings.of_coverage", ("The records end early.",))
         assert status(quiet, "2024-05-03") == "ready"
 
     checked = make_report(member, section("checked"), quiet=True)

@@ -2,6 +2,8 @@
 
 from decimal import Decimal
 
+from apps.reports.delivery import delivering
+from apps.reports.delivery.messages import owner
 from apps.reports.editions import contents
 from tests.apps.reports.helpers import MAPPING, PROFIT, make_report, run_edition
 
@@ -37,3 +39,19 @@ def test_a_ledger_that_stops_short_is_said_first_and_is_never_quiet(member, book
         [f"The figures in “Profit and loss” may be partial. {why}"],
     )
     assert why in " ".join(contents.pack_of(edition).parts[0].answer.text.split())
+
+
+def test_a_total_that_may_be_partial_leaves_only_once_a_person_approves(member, books):
+    books.post("2024-05-01", "Rent", "expense", 410)
+    report = make_report(member, PROFIT.model_copy(update={"against": "nothing"}))
+
+    edition = run_edition(report, "2024-06-03")
+
+    assert not report.version.setup.approval
+    assert (delivering.released(edition), delivering.awaited_without_messages(member.workspace)) == (
+        False,
+        [edition],
+    )
+    assert "may be partial" in owner.awaiting(edition).text
+    delivering.decide(member, edition, approved=True, queue=False)
+    assert delivering.released(edition)
