@@ -54,6 +54,19 @@ class Findings:
     """A sentence for each file that stops before the period does."""
 
     @property
+    def amounts(self) -> dict[str, list[object]]:
+        """By key, what each figure is on both sides."""
+        return {
+            one.key: [side and (side.value, side.currency) for side in (one.now, one.then)]
+            for one in (*self.figures, *self.unshown)
+        }
+
+    @property
+    def partial(self) -> tuple[str, ...]:
+        """Why its figures may be partial, if they may."""
+        return self.short or self.of_coverage
+
+    @property
     def of_coverage(self) -> tuple[str, ...]:
         """The cautions that records may be missing. A figure that did not move then proves nothing."""
         return tuple(filter(_OF_COVERAGE.search, self.cautions))

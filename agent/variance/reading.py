@@ -10,6 +10,7 @@ from agent.answer.formats import display
 from agent.answer.markup import printable
 from agent.answer.terminal import plain
 from agent.blueprints.desk import Desk
+from agent.conventions.period import Period
 from agent.engine.engine import Engine
 from agent.engine.records import Result, Row
 from agent.variance.comparing import VERDICTS
@@ -105,7 +106,7 @@ def _bare(result: Result, row: int, name: str, cells: Row) -> Figure:
 def _question(section: Section, figure: KeyFigure, facts: Mapping[str, Any]) -> str:
     label, when = f"“{figure.label[:_LONGEST_LABEL]}”", facts["during"]
     if facts["first_day"] != facts["last_day"] and not when.startswith(("at", "from")):
-        when += f" ({facts['first_day']} to {facts['last_day']})"
+        when += f" ({Period(facts['first_day'], facts['last_day']).dates})"
     change, other = figure.change and figure.change.value, facts["compared_with"]
     if section.against == "budget":
         other = f"{other}, in {section.budget_source or section.parameters.get('source')}"

@@ -7,13 +7,14 @@ from django.urls import reverse
 
 from agent.engine import results
 from agent.engine.records import Fetch, Result, to_json
-from apps.exports.citations import Citation, citations_of, own_query
+from apps.exports.citations import Citation, cell_of, citations_of, own_query
 from apps.exports.csv_lines import csv_lines
 from apps.exports.pack import BY_A_MODEL, FICTIONAL, Annex, Pack, Part, absolute
 from connectors.core.tables import Unit, Value
 
 _CITATION = ("result", "row", "column", "sources", "evidence_sha256", "read_at", "warnings", "trace")
 COLUMNS = ("kind", "number", "section", "label", "value", "unit", "currency", "display", "figure", *_CITATION)
+_VERDICT = ("material", "favourable")
 
 Fields = dict[str, Value]
 
@@ -26,8 +27,9 @@ def write_csv(pack: Pack, target: Path) -> None:
 
 def _rows(pack: Pack) -> Iterator[Sequence[Value]]:
     """One table. What is not a figure is a row of another kind, so that it travels with the figures."""
-    yield COLUMNS
-    yield from ([fields.get(column) for column in COLUMNS] for fields in _contents(pack))
+    columns = COLUMNS + _VERDICT * any(part.findings for part in pack.parts)
+    yield columns
+    yield from ([fields.get(column) for column in columns] for fields in _contents(pack))
 
 
 def _contents(pack: Pack) -> Iterator[Fields]:
@@ -35,7 +37,8 @@ def _contents(pack: Pack) -> Iterator[Fields]:
     for part in pack.parts:
         yield from _said("notice", part.title, [*part.answer.notices, BY_A_MODEL * part.answer.by_model])
     for part, citations in citations_of(pack):
-        yield from (_figure(part, citation) for citation in citations)
+        verdicts = _verdicts(part)
+        yield from (_figure(part, one) | verdicts.get(cell_of(one.figure), {}) for one in citations)
         yield from _checks(part)
         yield from _said("note", part.title, [part.answer.also_said(part.title), *part.answer.notes])
     for annex in pack.annexes:
@@ -64,6 +67,16 @@ def _figure(part: Part, citation: Citation) -> Fields:
         **_evidence(citation.fetches),
         "warnings": " ".join(figure.warnings),
         "trace": citation.link,
+    }
+
+
+def _verdicts(part: Part) -> dict[tuple[str, int, str], Fields]:
+    """By cell, so that a key figure has its verdict in a sentence as in the table."""
+    return {
+        cell_of(figure): {"material": one.material, "favourable": one.favourable}
+        for one in (part.findings.figures if part.findings else ())
+        for figure in (one.now, one.then, one.change, one.percent)
+        if figure
     }
 
 

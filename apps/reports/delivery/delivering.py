@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agent.errors import Refused
@@ -16,7 +16,7 @@ from apps.outbox.models import Delivery
 from apps.outbox.settings import DEMO
 from apps.reports.delivery import consent, destinations
 from apps.reports.delivery.messages import owner, writing
-from apps.reports.models import Destination, Edition, Handover
+from apps.reports.models import Destination, Edition, Handover, Piece
 
 Status = Delivery.Status
 _APPROVAL = "approval"
@@ -54,6 +54,11 @@ def decide(member: Member, edition: Edition, *, approved: bool, queue: bool = Tr
         raise Refused(f"{handover.decided_by} has already {decision} this edition.")
     if not (handover and awaits_approval(edition)):
         raise Refused("This edition is not waiting for approval.")
+    if approved and successor_of(edition):
+        raise Refused(
+            "A later edition has been released with other figures for the same period, so this one can only "
+            "be declined."
+        )
     handover.approved, handover.decided_by, handover.decided_at = approved, member, timezone.now()
     handover.save()
     for delivery in sending.locked().filter(id__in=edition.deliveries.values("id")):
@@ -64,7 +69,9 @@ def decide(member: Member, edition: Edition, *, approved: bool, queue: bool = Tr
                 _start(delivery, queue)
             delivery.save()
         elif delivery.id == writing.key(edition, _APPROVAL):
-            withdraw(delivery.id, delivery.recipients[0])
+            for recipient in delivery.recipients:
+                withdraw(delivery.id, recipient)
+            Delivery.objects.filter(id=delivery.id).update(alarm=False)
 
 
 def needs_approval(edition: Edition) -> bool:
@@ -77,12 +84,27 @@ def awaits_approval(edition: Edition) -> bool:
 
 
 def awaited_without_messages(workspace: Workspace) -> list[Edition]:
-    """Less any that a later one's approval has overtaken, as nothing would come of approving it."""
-    later = Handover.objects.filter(
-        approved=True, edition__report=OuterRef("report"), edition__due_at__gt=OuterRef("due_at")
-    )
+    """Less any that a later one's release has overtaken, as nothing would come of approving it."""
+    later = _released().filter(report=OuterRef("report"), due_at__gt=OuterRef("due_at"))
     found = _undecided().filter(~Exists(later), workspace=workspace).exclude(deliveries__status=Status.HELD)
     return list(filter(needs_approval, found.prefetch_related("version")))
+
+
+def successor_of(edition: Edition) -> Edition | None:
+    """One made since, and released, that has other figures for one of its periods. Were this one sent after
+    it, the readers would be left with the older figures, and no recheck would put them right."""
+    later = _released().filter(report=edition.report_id, finished_at__gt=edition.finished_at)
+    told = Piece.objects.filter(Piece.TELLS, edition__in=later)
+    for own in edition.pieces.filter(role=Piece.Role.SECTION).exclude(last_day=None):
+        same = told.filter(section=own.section, first_day=own.first_day, last_day=own.last_day)
+        last = same.order_by("edition__finished_at").last()
+        if last and last.found.amounts != own.found.amounts:
+            return last.edition
+    return None
+
+
+def declined(edition: Edition) -> bool:
+    return Handover.objects.filter(edition=edition, approved=False).exists()
 
 
 def released(edition: Edition) -> bool:
@@ -105,6 +127,13 @@ def skipped(edition: Edition) -> list[list[str]]:
 
 def has_figures(edition: Edition) -> bool:
     return edition.status in (Edition.Status.READY, Edition.Status.QUIET)
+
+
+def _released() -> QuerySet[Edition]:
+    issued = Edition.objects.filter(
+        cause__in=Edition.ISSUED, status__in=[Edition.Status.READY, Edition.Status.QUIET]
+    )
+    return issued.filter(Q(approval=False) | Q(handover__approved=True))
 
 
 def _undecided() -> QuerySet[Edition]:
@@ -150,7 +179,9 @@ def _store(
     if lapsed := [label for label, why in audience.skipped if why == consent.LAPSED]:
         _tell_owner(edition, "consent", owner.lapsed(edition, lapsed), queue, alarm=True)
     if needs_approval(edition) and edition.status == Edition.Status.READY:
-        _tell_owner(edition, _APPROVAL, owner.awaiting(edition), queue, alarm=False)
+        # Nobody is looking out for the approval of a report that does not ask for one.
+        unasked = not edition.version.setup.approval
+        _tell_owner(edition, _APPROVAL, owner.awaiting(edition), queue, alarm=unasked)
 
 
 def _tell_owner(edition: Edition, purpose: str, message: Email, queue: bool, *, alarm: bool) -> None:

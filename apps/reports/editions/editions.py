@@ -14,7 +14,7 @@ from django.utils import timezone
 from agent.answer.markup import printable
 from agent.errors import Refused
 from apps.accounts.models import Member
-from apps.reports.delivery import handing
+from apps.reports.delivery import delivering, handing
 from apps.reports.editions import investigations, notices, pieces, rechecks, sections, turns
 from apps.reports.models import Destination, Edition, Piece, Report
 from apps.runs import advance as runs
@@ -68,21 +68,21 @@ def begin(
     return edition
 
 
-def try_again(member: Member, failed: Edition, *, queue: bool = True) -> Edition:
+def try_again(member: Member, replaced: Edition, *, queue: bool = True) -> Edition:
     """A new edition for the same period, as the report is set up now. A second call gives the same one."""
-    if failed.status != Edition.Status.FAILED:
-        raise Refused("Only an edition that failed can be tried again.")
-    if failed.report.deleted_at:
+    if replaced.status != Edition.Status.FAILED and not delivering.declined(replaced):
+        raise Refused("Only an edition that failed or was declined can be tried again.")
+    if replaced.report.deleted_at:
         raise Refused("That report has been deleted.")
     return begin(
-        failed.report,
-        Edition.Cause.BY_HAND if failed.cause in Edition.ISSUED else failed.cause,
-        due_at=failed.due_at,
+        replaced.report,
+        Edition.Cause.BY_HAND if replaced.cause in Edition.ISSUED else replaced.cause,
+        due_at=replaced.due_at,
         asker=member,
-        click=f"after {failed.id}",
-        test_to=failed.test_to,
-        investigate=failed.investigate,
-        retries=failed,
+        click=f"after {replaced.id}",
+        test_to=replaced.test_to,
+        investigate=replaced.investigate,
+        retries=replaced,
         queue=queue,
     )
 

@@ -31,10 +31,11 @@ def lateness(edition: Edition) -> timedelta | None:
 
 
 def timing(edition: Edition) -> str:
-    """A sentence if it is late, or stands in for one that failed. It suits a failed edition too."""
+    """A sentence if it is late, or stands in for another. It suits a failed edition too."""
     due = _moment(edition, edition.due_at)
-    if edition.retries_id:
-        return f"This edition replaces the one of {due}, which failed. It covers the same period."
+    if replaced := edition.retries:
+        fate = "failed" if replaced.status == Edition.Status.FAILED else "was not approved"
+        return f"This edition replaces the one of {due}, which {fate}. It covers the same period."
     if late := lateness(edition):
         rest = late % (timedelta(days=1) if late.days else timedelta(hours=1))
         by = " and ".join(dict.fromkeys(filter(None, [age(late), age(rest)])))
@@ -54,7 +55,9 @@ def on_leaving(edition: Edition) -> list[str]:
     """Its notices, which are out of date if it has been held up since they were written."""
     if not (lateness(edition) and _held_until(edition)) or edition.status == Edition.Status.FAILED:
         return list(edition.notices)
-    return [timing(edition), *(one for one in edition.notices if not one.startswith(_IS_LATE))]
+    said = [one for one in edition.notices if not one.startswith(_IS_LATE)]
+    said.insert(len(alarms(edition)), timing(edition))
+    return said
 
 
 def alarms(edition: Edition) -> list[str]:
@@ -82,7 +85,7 @@ def of_method(edition: Edition) -> list[str]:
 def partial(edition: Edition) -> list[str]:
     titles: dict[str, list[str]] = {}
     for piece in edition.pieces.filter(role=Piece.Role.SECTION):
-        for sentence in piece.found.short or piece.found.of_coverage:
+        for sentence in piece.found.partial:
             titles.setdefault(sentence, []).append(f"“{piece.asked.title}”")
     return [f"The figures in {joined(where)} may be partial. {why}" for why, where in titles.items()]
 

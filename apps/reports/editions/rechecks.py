@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from apps.reports.delivery import delivering, readers
 from apps.reports.editions import pieces
@@ -28,10 +28,7 @@ def unmade(edition: Edition) -> Iterator[Piece]:
     """For each period that is still to be rechecked, the piece whose figures the readers last had."""
     made = edition.pieces.filter(role=Piece.Role.RECHECK)
     done = set(made.values_list("section", "original__first_day", "original__last_day"))
-    moved = Q(role=Piece.Role.RECHECK) & ~Q(changes=[])
-    earlier = Piece.objects.filter(
-        Q(role=Piece.Role.SECTION) | moved, edition__in=readers.issued_before(edition)
-    )
+    earlier = Piece.objects.filter(Piece.TELLS, edition__in=readers.issued_before(edition))
     for own in edition.pieces.filter(role=Piece.Role.SECTION):
         found, count = own.found, 0
         same = earlier.filter(section=own.section, last_day__lte=found.end).order_by(

@@ -15,7 +15,7 @@ from apps.exports.pack import FICTIONAL, absolute
 from apps.reports.delivery import delivering
 from apps.reports.editions import contents
 from apps.reports.feeds import feeds
-from apps.reports.models import Edition, Feed, Handover, Piece, Report
+from apps.reports.models import Edition, Feed, Piece, Report
 from connectors.core.tables import Unit, Value
 
 COLUMNS = (
@@ -81,8 +81,7 @@ def _fate(edition: Edition) -> str:
         return "is still running"
     if delivering.released(edition):
         return "reads other records than this address was made for. An owner can make a new address"
-    declined = Handover.objects.filter(edition=edition, approved=False).exists()
-    return "was not approved" if declined else "waits for approval"
+    return "was not approved" if delivering.declined(edition) else "waits for approval"
 
 
 def _rows(edition: Edition) -> Iterator[Fields]:

@@ -188,7 +188,7 @@ class Migration(migrations.Migration):
                 (
                     "retries",
                     models.OneToOneField(
-                        help_text="The failed one that it replaces.",
+                        help_text="The one that it replaces.",
                         null=True,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="retry",

@@ -44,7 +44,7 @@ class Edition(models.Model):
     due_at = models.DateTimeField(help_text="Its periods roll from this day, however late it runs.")
     created_at = models.DateTimeField(auto_now_add=True)
     retries = models.OneToOneField(
-        "self", models.RESTRICT, null=True, related_name="retry", help_text="The failed one that it replaces."
+        "self", models.RESTRICT, null=True, related_name="retry", help_text="The one that it replaces."
     )
     investigate = models.BooleanField(default=False, help_text="Whether it may spend on the model.")
     approval = models.BooleanField(default=False, help_text="As its report asks, or as it may be partial.")
@@ -81,6 +81,9 @@ class Piece(models.Model):
         RECHECK = "recheck"
         # Made before a long interruption, and no part of what the edition says.
         SET_ASIDE = "set_aside"
+
+    TELLS = models.Q(role=Role.SECTION) | (models.Q(role=Role.RECHECK) & ~models.Q(changes=[]))
+    """Those that give a period's figures to the readers."""
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     edition = models.ForeignKey(Edition, models.CASCADE, related_name="pieces")

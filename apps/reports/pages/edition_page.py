@@ -20,6 +20,7 @@ from apps.answers.cells import check_cells
 from apps.exports.pack import Annex
 from apps.outbox.models import Delivery
 from apps.reports import services
+from apps.reports.delivery import delivering
 from apps.reports.editions import editions, notices, turns
 from apps.reports.editions.annexes import annexes_of
 from apps.reports.editions.contents import findings_in, shown_pieces
@@ -76,7 +77,7 @@ class Step:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def edition(request: MemberRequest, report_id: UUID, edition_id: UUID) -> HttpResponse:
-    """A POST tries a failed one again."""
+    """A POST tries a failed or declined one again."""
     found = edition_or_404(request.member, report_id, edition_id)
     may_retry = found.cause == Edition.Cause.PREVIEW or services.may_change(request.member, found.report)
     if request.method == "POST":
@@ -100,15 +101,16 @@ def edition(request: MemberRequest, report_id: UUID, edition_id: UUID) -> HttpRe
         "version": version,
         "may_retry": may_retry and not found.report.deleted_at,
         "may_change": services.may_change(request.member, found.report),
+        "retry": getattr(found, "retry", None),
         "outdated": found.version != found.report.version,
     }
     if found.status == Edition.Status.WORKING:
         page |= {"steps": _steps(found), "behind": turns.ahead_of(found).first()}
     elif found.status == Edition.Status.FAILED:
-        page |= {"timing": notices.timing(found), "retry": getattr(found, "retry", None)}
+        page["timing"] = notices.timing(found)
     else:
         parts = list(map(_part, shown_pieces(found)))
-        page |= {"parts": parts, "notices": _notices(found, parts)}
+        page |= {"parts": parts, "notices": _notices(found, parts), "declined": delivering.declined(found)}
         page["annexes"] = list(map(_table, annexes_of(found, str)))
     return render(request, "reports/edition.html", page)
 

@@ -98,10 +98,11 @@ def line_of(edition: Edition, pins: Pins) -> Line:
     late = lateness(edition)
     found = [one for one in map(findings_in, edition.pieces.all()) if one]
     whole = edition.status == Status.READY
+    retried = edition.status == Status.FAILED and hasattr(edition, "retry")
     return Line(
         edition,
         period_of(edition, pins),
-        State("Failed, and tried again") if hasattr(edition, "retry") else state_of(edition),
+        State("Failed, and tried again") if retried else state_of(edition),
         sum(figure.material for one in found for figure in one.figures) if whole else 0,
         timesince(edition.due_at, edition.due_at + late, depth=1) if late else "",
         deliveries_of(edition),

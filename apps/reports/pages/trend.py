@@ -73,6 +73,11 @@ class Trend:
             for one in self.columns
             if footing_in(one.piece).failed_checks
         ]
+        said += [
+            f"The edition for {one.found.period} said that its figures may be partial."
+            for one in self.columns
+            if one.found.partial
+        ]
         points = [point for row in self.rows for point in row.points]
         said += [f"{point.period} has been restated." for point in points if point.restated]
         said += [f"The currency changed for {point.period}." for point in points if point.new_currency]

@@ -47,9 +47,11 @@ def audience_of(report: Report, member: Member) -> dict[str, Any]:
 
 @register.simple_tag
 def handover_of(edition: Edition) -> dict[str, Any]:
+    awaited = delivering.awaits_approval(edition)
     return {
         "record": Handover.objects.filter(edition=edition).first(),
         "deliveries": edition.deliveries.defer("payload").order_by("created_at"),
-        "awaited": delivering.awaits_approval(edition),
+        "awaited": awaited,
+        "successor": awaited and delivering.successor_of(edition),
         "has_figures": delivering.has_figures(edition),
     }

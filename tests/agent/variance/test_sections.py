@@ -104,7 +104,7 @@ def test_drivers_are_of_that_account_alone_and_its_total_is_not_told_again(may):
         "Why was “Hosting",
         "Why was “Gross margin",
     ]
-    assert "higher in May 2026 (2026-05-01 to 2026-05-31) than for April 2026" in may.found.questions[1]
+    assert "higher in May 2026 (1 to 31 May 2026) than for April 2026" in may.found.questions[1]
     assert not any(amount in one for one in may.found.questions for amount in ("000", "$"))
 
 

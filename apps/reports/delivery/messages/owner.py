@@ -24,8 +24,11 @@ def failed(edition: Edition) -> Email:
 
 
 def awaiting(edition: Edition) -> Email:
-    news = "has figures that may be partial" if notices.partial(edition) else "is ready"
-    return _note(edition, "Needs approval", f"{news}. Nothing is sent until a person approves it.")
+    held = "Nothing is sent until a person approves it."
+    if not notices.partial(edition):
+        return _note(edition, "Needs approval", f"is ready. {held}")
+    remedy = "If records are missing, bring the source up to date, then decline the edition and try it again."
+    return _note(edition, "Needs approval", f"has figures that may be partial. {held}", remedy)
 
 
 def lapsed(edition: Edition, labels: Sequence[str]) -> Email:
