@@ -7,7 +7,7 @@ import numpy as np
 
 from agent.engine.engine import Engine
 from agent.engine.found import Found
-from agent.engine.lineage import Lineage
+from agent.engine.lineage import Cells, Lineage
 from agent.engine.records import Fetch, Result
 from agent.engine.requested import with_only
 from agent.engine.session import Session
@@ -18,6 +18,9 @@ from agent.refooting.query import Query
 from agent.refooting.terms import Cell, Day, Given, Number, Operation, Step, Term
 from agent.refooting.totals import KeyedTotal, Total, Working
 from connectors.core.tables import Column, Unit
+
+MOST_TOLD_APART = 20
+"""Past so many results, all are walked together, since each walk goes again through all that they share."""
 
 
 class Footing:
@@ -42,10 +45,13 @@ class Footing:
             for name, fetches in query.result.recipe.fetches.items():
                 origin = Origin(name.partition(".")[0], query.result.recipe.tables[name])
                 self._fetches.setdefault(_plain(origin), []).extend(fetches)
+        walks: dict[str, list[Cells]] = {}
         for result in cited:
             self.queries[result.id].listed[:] = True
             cells = [self.lineage.cells(result, column) for column in _traced(result)]
-            self.lineage.follow(cells, _Beneath(self, result.name))
+            walks.setdefault(result.name if len(self.queries) <= MOST_TOLD_APART else "", []).extend(cells)
+        for name, cells in walks.items():
+            self.lineage.follow(cells, _Beneath(self, name))
         reads = {id: query.result.recipe.results.values() for id, query in self.queries.items()}
         for id in reversed(list(TopologicalSorter(reads).static_order())):
             self._use(self.queries[id].terms())

@@ -1,15 +1,23 @@
 """A figure that a report watches. It is kept as JSON, so a new field needs a default."""
 
-import re
 from dataclasses import dataclass
 from datetime import date
 
 from agent.answer.document import Figure
 
-_OF_COVERAGE = re.compile(
-    "may (?:cover only part|not cover|end (?:early|before)|be out of date)"
-    "|The records (?:of some accounts )?end | has no (?:entries by|income or costs) "
+OF_COVERAGE = (
+    "may cover only part",
+    "may not cover",
+    "may end early",
+    "may end before",
+    "may be out of date",
+    "The records end ",
+    "The records of some accounts end ",
+    "The last record in ",
+    " has no entries by ",
+    " has no income or costs ",
 )
+"""The words in which blueprints say that records may be missing."""
 
 
 @dataclass(frozen=True)
@@ -69,4 +77,4 @@ class Findings:
     @property
     def of_coverage(self) -> tuple[str, ...]:
         """The cautions that records may be missing. A figure that did not move then proves nothing."""
-        return tuple(filter(_OF_COVERAGE.search, self.cautions))
+        return tuple(one for one in self.cautions if any(words in one for words in OF_COVERAGE))

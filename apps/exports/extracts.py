@@ -41,7 +41,7 @@ class ExtractSheet:
         self._exact: dict[str, int] = {}
         for column in extract.columns.values():
             self._lay_out(column)
-        self._went_into = listing.column("went into")
+        self._went_into = None if "" in extract.beneath else listing.column("went into")
         self._keys = listing.key_columns(extract.keys)
         formulas.columns.update({(extract, name): at for name, at in (self._positions | self._keys).items()})
 
@@ -79,7 +79,8 @@ class ExtractSheet:
                 yield Cells(self._exact[name], pa.array(whole, pa.string()), {})
             if column.on_request:
                 yield Cells(at, pc.if_else(self._extract.fetched(name)[places], None, NOT_FETCHED), {})
-        yield Cells(self._went_into, self._results(places), {})
+        if self._went_into:
+            yield Cells(self._went_into, self._results(places), {})
         for keys, at in self._keys.items():
             yield Cells(at, key_texts(keys, places), {})
 

@@ -20,6 +20,7 @@ register.filter("open_to", interventions.open_to)
 register.filter("version", interventions.version_of)
 
 _LINK = '<a href="{}" style="color:inherit;white-space:nowrap;text-decoration-color:#abe">{}</a>'
+_UNBROKEN = '<span style="white-space:nowrap">{}</span>'
 _STYLES = {
     "plain": "{}",
     "strong": "<strong>{}</strong>",
@@ -51,6 +52,8 @@ def mailed(context: template.Context, spans: Line) -> SafeString:
         text = format_html("{}", span.text)
         if link := context["links"].get(span.figure):
             text = format_html(_LINK, link, text)
+        elif span.text.startswith("−"):  # a line may break between a sign and its amount
+            text = format_html(_UNBROKEN, text)
         if span.style == "assumption":
             return format_html("{} ({})", text, given(span.definition))
         return format_html(_STYLES[span.style], text)

@@ -38,7 +38,7 @@ def reports(options: Namespace) -> None:
                 report,
                 report.version.setup.schedule,
                 "paused" if report.paused_at else _local(workspace, report.next_at),
-                f"{_local(workspace, latest.due_at)}, {latest.status}: {latest.id}" if latest else "",
+                f"{_local(workspace, latest.due_at)}, {_standing(latest)}: {latest.id}" if latest else "",
             )
             for report, latest in found.items()
         ]
@@ -130,3 +130,7 @@ def _say_edition(edition: dict[str, Any]) -> None:
         say(f"To list its figures, and open them: tieout resume {section['run']}\n")
     if edition["sections"]:
         say(f"To save it: tieout report export {edition['edition']} --to FILE.xlsx")
+
+
+def _standing(edition: Edition) -> str:
+    return "awaits approval" if delivering.awaits_approval(edition) else edition.status

@@ -1,12 +1,15 @@
 from datetime import date
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+import agent.blueprints
 from agent.blueprints import registry
 from agent.conventions.conventions import Conventions
 from agent.errors import Refused
 from agent.variance.checking import check, comparisons, filled
+from agent.variance.key_figure import OF_COVERAGE
 from agent.variance.periods import span_of
 from agent.variance.section import BLUEPRINT
 from tests.agent.variance.sections import section
@@ -109,3 +112,9 @@ def test_only_a_run_can_name_a_section():
     assert BLUEPRINT not in {*registry.offered(), *(one.name for one in registry.search("report section"))}
     with pytest.raises(Refused, match="no blueprint named"):
         registry.listed(BLUEPRINT)
+
+
+def test_no_blueprint_has_reworded_a_caution_that_holds_an_edition_back():
+    wording = "".join(path.read_text() for path in Path(agent.blueprints.__file__).parent.rglob("*.py"))
+
+    assert [words for words in OF_COVERAGE if words not in wording] == []

@@ -67,10 +67,10 @@ def _multiple(found: Found) -> Iterator[str]:
     during = found.period.during
     if found.runway["burn_multiple"] is None:
         why = "there was no net burn. " * (found.runway["net_new_arr"] > 0)
-        yield f"**There is no burn multiple {during}**, as {why}ARR {{{{runway.net_new_arr|change}}}}."
+        yield f"There is no burn multiple {during}, as {why}ARR {{{{runway.net_new_arr|change}}}}."
     else:
         yield (
-            f"**The burn multiple {during} was {{{{runway.burn_multiple|places 2}}}}**: net burn of "
+            f"The burn multiple {during} was {{{{runway.burn_multiple|places 2}}}}: net burn of "
             "{{runway.period_net_burn}} over net new ARR of {{runway.net_new_arr}}, which leaves out "
             "moves in exchange rates."
         )

@@ -9,6 +9,7 @@ from django.utils import dateformat
 from agent.answer.document import Figure, Prose
 from agent.answer.terminal import plain
 from agent.context.quoting import counted
+from agent.conventions.period import spoken
 from agent.variance.key_figure import KeyFigure
 from apps.exports.pack import FICTIONAL, Pack, Part
 from apps.outbox.message import subject_of
@@ -39,7 +40,9 @@ class Issue:
     def period(self) -> str:
         """Empty unless its sections share one. A balance on its last day counts as within it."""
         found = [part.findings for part in self.pack.parts if part.findings]
-        names = {one.period for one in found if one.start != one.end} or {one.period for one in found}
+        names = {one.period for one in found if one.period != spoken(one.end)} or {
+            one.period for one in found
+        }
         return names.pop() if len(names) == len({one.end for one in found}) == 1 else ""
 
     @property

@@ -220,3 +220,16 @@ def test_a_webhook_gets_exact_decimals_and_never_zero_for_no_data(report, says):
     assert (section["key"], section["checks"]) == ("sales", [{"name": "Foots", "passed": False}])
     assert event["data"]["notices"] == ["A check failed."]
     assert json.loads(webhook.compose(issue_of(ended(report, "test"))))["type"] == "report.test"
+
+
+def test_a_balance_at_the_months_end_leaves_the_subject_its_month(report, says):
+    owed = part("Receivables")
+    says(part(), replace(owed, findings=replace(owed.findings, period="31 March 2026")))
+
+    assert issue_of(ended(report)).subject == "Month end: March 2026"
+
+
+def test_a_minus_stays_with_its_amount_where_there_is_no_link(report, says):
+    says(replace(part(), run_id=""))
+
+    assert f'"white-space:nowrap">{RATE.display}<' in email.compose(issue_of(ended(report))).html
