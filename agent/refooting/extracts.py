@@ -32,7 +32,7 @@ class Extract(Grid):
         super().__init__(origin.name, ends[-1])
         self.columns = {column.name: column for column in origin.table.columns}
         self.beneath: dict[str, Flags] = {}
-        """By a result's name, the records that went into it. The name is empty if they were not told apart."""
+        """By a result's name, the records that went into it. Results that were walked together have none."""
         self._numbers: dict[str, NDArray[np.float64]] = {}
         self._requested: dict[str, tuple[pa.ChunkedArray, Flags]] = {}
 
