@@ -140,7 +140,8 @@ class Session:
             return self._db.sql(sql).to_arrow_table()
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return tuples(self.table(sql))
+        with self._limited():  # a date may overflow only as it is read
+            return tuples(self._db.sql(sql).to_arrow_table())
 
     def finds(self, select: str) -> bool:
         """Whether it gives a row. This takes half the time of `rows`, which has its SQL bound twice."""

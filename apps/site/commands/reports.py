@@ -38,7 +38,7 @@ def reports(options: Namespace) -> None:
                 report,
                 report.version.setup.schedule,
                 "paused" if report.paused_at else _local(workspace, report.next_at),
-                f"{_local(workspace, latest.due_at)}, {_standing(latest)}: {latest.id}" if latest else "",
+                f"{_local(workspace, latest.due_at)}, {_state(latest)}: {latest.id}" if latest else "",
             )
             for report, latest in found.items()
         ]
@@ -132,5 +132,5 @@ def _say_edition(edition: dict[str, Any]) -> None:
         say(f"To save it: tieout report export {edition['edition']} --to FILE.xlsx")
 
 
-def _standing(edition: Edition) -> str:
+def _state(edition: Edition) -> str:
     return "awaits approval" if delivering.awaits_approval(edition) else edition.status

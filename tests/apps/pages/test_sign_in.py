@@ -60,7 +60,7 @@ def test_a_form_from_another_site_changes_nothing(member):
 
 
 def test_a_fault_gives_a_plain_page_with_no_details(client, visit, monkeypatch):
-    monkeypatch.setattr("apps.runs.views.runs_for", lambda member: 1 / 0)
+    monkeypatch.setattr("apps.runs.views.asked_by_people", lambda member: 1 / 0)
     client.raise_request_exception = False
 
     page = visit("/history/", 500)
