@@ -240,11 +240,11 @@ def test_without_the_script_a_run_refreshes_and_a_figure_opens_as_a_page(site):
 def test_a_report_is_made_from_a_blueprints_form_and_previewed(page):
     last = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
     before = last.replace(day=1) - timedelta(days=1)
-    fees = f"day,amount,currency\n{before:%Y-%m}-01,0.00,USD\n{before},400.00,USD\n{last},650.00,USD\n"
+    dues = f"day,amount,currency\n{before:%Y-%m}-01,0.00,USD\n{before},400.00,USD\n{last},650.00,USD\n"
     page.goto("/sources/")
-    page.locator("[type=file]").set_input_files({"name": "fees.csv", "mimeType": "", "buffer": fees.encode()})
+    page.locator("[type=file]").set_input_files({"name": "dues.csv", "mimeType": "", "buffer": dues.encode()})
     page.get_by_role("button", name="Upload").click()
-    page.goto("/blueprints/explain_change/?table=uploads.fees&amount=amount&date=day")
+    page.goto("/blueprints/explain_change/?table=uploads.dues&amount=amount&date=day")
 
     page.get_by_role("button", name="Make a report").click()
     page.wait_for_url("/reports/new/**")
