@@ -164,9 +164,7 @@ class Session:
 
     def numbers(self, select: str) -> Iterator[NDArray[np.int64]]:
         """One column of whole numbers, in batches."""
-        with self._limited():
-            chunks = self._db.sql(select).to_arrow_table().column(0).chunks
-        return (chunk.to_numpy() for chunk in chunks)
+        return (chunk.to_numpy() for chunk in self.table(select).column(0).chunks)
 
     def row_count(self, sha256: str) -> int:
         if sha256 not in self._counts:

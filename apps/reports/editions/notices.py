@@ -143,7 +143,7 @@ def _since_the_last(edition: Edition, footings: Mapping[str, Footing]) -> Iterat
         adopted = set(now.other_blueprints(then.blueprints)) - set(now.other_blueprints(pin.blueprints))
         changed += [f"the SQL of {what}" for what in (*sorted(adopted), *now.other_views(then))]
     if changed:
-        day = spoken(last.due_at.astimezone(edition.workspace.zone).date())
+        day = spoken(last.due_on)
         yield (
             f"The method has changed since the edition of {day}, in {'; '.join(dict.fromkeys(changed))}. "
             "Figures may not be comparable with those reported before."

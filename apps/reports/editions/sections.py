@@ -28,7 +28,7 @@ def start_next(edition: Edition, queue: bool) -> Piece | None:
         blueprint=BLUEPRINT,
         parameters=section.as_parameters(),
         fresh=True,
-        as_of=edition.due_at.astimezone(edition.workspace.zone).date(),
+        as_of=edition.due_on,
     )
     return pieces.add(edition, section.key, Piece.Role.SECTION, run)
 

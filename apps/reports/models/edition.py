@@ -1,6 +1,6 @@
 import json
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cached_property
 
 from django.db import models
@@ -70,6 +70,11 @@ class Edition(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("edition", args=[self.report_id, self.id])
+
+    @property
+    def due_on(self) -> date:
+        """In the workspace's zone."""
+        return self.due_at.astimezone(self.workspace.zone).date()
 
 
 class Piece(models.Model):

@@ -35,7 +35,7 @@ def edition_file(request: MemberRequest, report_id: UUID, edition_id: UUID, suff
     def write(target: Path) -> None:
         format.write_pack(pack_to_save(edition), target)
 
-    title = f"{str(edition)[:48]} {edition.due_at.astimezone(edition.workspace.zone):%Y-%m-%d}"
+    title = f"{str(edition)[:48]} {edition.due_on}"
     return as_download(request, format, write, title, back_to=edition.get_absolute_url())
 
 

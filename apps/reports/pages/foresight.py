@@ -50,7 +50,7 @@ def upsets(report: Report, setup: Setup) -> list[str]:
     calendar, today = pinned_calendar(report), timezone.localdate(timezone=workspace.zone)
     issued = report.editions.filter(cause__in=Edition.ISSUED).exclude(status=Edition.Status.FAILED)
     last = issued.exclude(handover__approved=False).first()
-    told = periods_on(last.due_at.astimezone(workspace.zone).date(), old, calendar) if last else ()
+    told = periods_on(last.due_on, old, calendar) if last else ()
     said = []
     # A period that runs to the day itself is another on every day.
     if will.at > was.at and (

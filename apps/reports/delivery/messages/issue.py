@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.utils import dateformat
-
 from agent.answer.document import Figure, Prose
 from agent.answer.terminal import plain
 from agent.context.quoting import counted
@@ -40,9 +38,8 @@ class Issue:
     def period(self) -> str:
         """Empty unless its sections share one. A balance on its last day counts as within it."""
         found = [part.findings for part in self.pack.parts if part.findings]
-        names = {one.period for one in found if one.period != spoken(one.end)} or {
-            one.period for one in found
-        }
+        spans = [one for one in found if one.period != spoken(one.end)]
+        names = {one.period for one in spans or found}
         return names.pop() if len(names) == len({one.end for one in found}) == 1 else ""
 
     @property
@@ -51,7 +48,7 @@ class Issue:
 
     @property
     def day(self) -> str:
-        return dateformat.format(self.edition.due_at.astimezone(self.edition.workspace.zone), "j F Y")
+        return spoken(self.edition.due_on)
 
     @property
     def subject(self) -> str:
